@@ -1,0 +1,1 @@
+"""The native host: back ends and the command line."""

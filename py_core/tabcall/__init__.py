@@ -1,0 +1,1 @@
+"""Function calling with a small language model, natively or inside a browser tab."""

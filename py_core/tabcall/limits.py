@@ -1,0 +1,8 @@
+"""Sizes past which tabcall refuses, each far above what a small model can use."""
+
+MAX_TOOLS = 1_000
+MAX_SCHEMA_DEPTH = 64
+"""Levels of nesting in a schema as written. A recursive `$ref` counts once."""
+MAX_ARGUMENT_DEPTH = 128
+MAX_ARGUMENT_CHARACTERS = 16_000_000
+"""The JSON text of one call."""
