@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Syntax:
-    """Calls are `opening`, then `{"name": ..., arguments_key: {...}}` joined by `separator`, then `closing`."""
+    """Calls are `opening`, `{"name": ..., arguments_key: {...}}` joined by `separator`, then `closing`."""
 
     opening: str
     separator: str
     closing: str
     arguments_key: str = "arguments"
-    triggers: tuple[tuple[str, str], ...]
-    """Pairs of a text that shows the model has begun a call, and what comes between it and the first `{`.
+    trigger: str | None
+    """The start of that text which shows that the model has begun a call.
 
-    A trigger that reaches into the call, as `{"name"` does, is given with "" and counts from its `{`.
+    None where calls are bare JSON: only a reply that starts by naming a real tool is then one.
     """
-    leading_triggers: tuple[tuple[str, str], ...] = ()
-    """The same, for texts that begin a call only at the very start of a reply."""
+    lead_in: str = ""
+    """What a model may write before a bare call."""
