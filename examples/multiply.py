@@ -19,4 +19,5 @@ app = App(
     tools=[multiply],
     title="A model can't multiply",
     examples=["What's 1234567 times 8765432?", "Multiply 7203948576102938471 by 3."],
+    compare=True,
 )
