@@ -1,0 +1,68 @@
+"""Definitions generated from Python: the types give the schema, and the docstring the words."""
+
+import json
+from contextlib import suppress
+from inspect import Parameter
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from tabcall.errors import ToolDefinitionError
+from tabcall.tools.docstrings import ParameterDoc, read_docstring
+from tabcall.tools.records import Record, tidy
+from tabcall.tools.schemas import Schema, or_null, schema_of_type_name, types_of
+from tabcall.tools.signatures import Signature, has_plain_default, labels_of
+
+
+def define_function(signature: Signature, record: Record) -> dict[str, Any]:
+    name, docstring = labels_of(signature.function)
+    return _define(name, docstring, record.schema(), signature.named)
+
+
+def define_class(source: type, record: Record) -> dict[str, Any]:
+    schema = record.schema()
+    if "properties" not in schema:
+        raise ToolDefinitionError("Arguments go by name, and this class has no named fields. Give it some.")
+    return _define(source.__name__, schema.pop("description", None), schema, {})
+
+
+def _define(name: str, text: str | None, schema: Schema, parameters: dict[str, Parameter]) -> dict[str, Any]:
+    docstring = read_docstring(text)
+    properties = schema["properties"]
+    for key, part in properties.items():
+        doc = docstring.parameters.get(key, ParameterDoc())
+        if key in parameters:
+            part = _with_signature(part, parameters[key], doc)
+        if doc.choices is not None:
+            part = _with_choices(part, doc.choices)
+        properties[key] = tidy({"description": doc.description} | part if doc.description else part)
+    function = {"name": name, "description": docstring.description, "parameters": schema}
+    return {"type": "function", "function": function}
+
+
+def _with_signature(schema: Schema, parameter: Parameter, doc: ParameterDoc) -> Schema:
+    """Add the default, and for a parameter with no annotation the type that docstring or default suggests."""
+    default = parameter.default
+    if parameter.annotation is parameter.empty:
+        if default is None:
+            schema = or_null(doc.type) | schema
+        else:
+            schema = (doc.type or schema_of_type_name(type(default).__name__)) | schema
+    if has_plain_default(parameter):
+        with suppress(ValueError):  # A sentinel, or infinity, is not JSON: the default then goes unmentioned.
+            schema = schema | {
+                "default": json.loads(json.dumps(to_jsonable_python(default), allow_nan=False))
+            }
+    return schema
+
+
+def _with_choices(schema: Schema, choices: list[Any]) -> Schema:
+    types = types_of(schema)
+    if "anyOf" in schema:
+        return schema | {"anyOf": [_with_choices(branch, choices) for branch in schema["anyOf"]]}
+    if "array" in types:
+        return schema | {"items": _with_choices(schema.get("items", {}), choices)}
+    if types == ["null"]:
+        return schema
+    limited = schema | {"enum": choices}
+    return or_null(limited) if "null" in types else limited

@@ -1,0 +1,164 @@
+"""A Python callable's parameters, and calling it with arguments that come by name."""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable, Container, Mapping
+from inspect import Parameter
+from types import SimpleNamespace
+from typing import Annotated, Any, Required, get_args, get_origin, get_type_hints
+
+from pydantic.fields import FieldInfo
+from typing_extensions import TypedDict
+
+from tabcall.errors import ToolDefinitionError
+
+
+class State(dict[str, Any]):
+    """The conversation's own JSON state. A parameter with this annotation gets it, unseen by the model."""
+
+
+class Signature:
+    """A callable, with its annotations resolved and its parameters sorted by who supplies them."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        fixed = _fixed_keywords(function)
+        namespaces = _namespaces(innermost(function))
+        self._all = [_resolved(p, *namespaces) for p in _parameters(function) if p.name not in fixed]
+        self._state = [p.name for p in self._all if _is_state(p.annotation)]
+        self._hidden = fixed | set(self._state)
+        self.named = {p.name: p for p in self._all if p.name not in self._hidden and _is_named(p)}
+        """The parameters that the model may fill."""
+        self.rest = next((p for p in self._all if p.kind is p.VAR_KEYWORD), None)
+        """The `**kwargs` parameter."""
+
+    def as_record(self, only: Container[str] | None = None) -> Any:
+        """The parameters as a TypedDict, which unlike a Pydantic model reserves no field names."""
+        fields = {name: _field(p) for name, p in self.named.items() if only is None or name in only}
+        build: Any = TypedDict
+        extra = {} if self.rest is None else {"extra_items": _annotation(self.rest)}
+        return build("Arguments", fields, total=False, **extra)
+
+    def invoke(self, arguments: Mapping[str, Any], state: dict[str, Any]) -> Any:
+        """Call the function. It applies its own defaults, and `arguments` cannot replace what is hidden."""
+        keywords = {name: value for name, value in arguments.items() if name not in self._hidden}
+        keywords |= dict.fromkeys(self._state, state)
+        has_star = any(p.kind is p.VAR_POSITIONAL and p.name in self.named for p in self._all)
+        positional = []
+        for p in self._all:
+            if p.kind is p.POSITIONAL_ONLY or (has_star and p.kind is p.POSITIONAL_OR_KEYWORD):
+                positional.append(keywords.pop(p.name, p.default))
+            elif has_star and p.kind is p.VAR_POSITIONAL:
+                positional.extend(keywords.pop(p.name, ()))
+        return self.function(*positional, **keywords)
+
+
+def innermost(function: Any) -> Any:
+    """The function that was written, beneath partials and decorators."""
+    function = inspect.unwrap(function)
+    return innermost(function.func) if isinstance(function, functools.partial) else function
+
+
+def labels_of(function: Any) -> tuple[str, str | None]:
+    """A callable's name and docstring."""
+    while isinstance(function, functools.partial) and not hasattr(function, "__name__"):
+        function = function.func
+    if hasattr(function, "__name__"):
+        return function.__name__, inspect.getdoc(function)
+    return type(function).__name__, type(function).__call__.__doc__ or type(function).__doc__
+
+
+def is_required(parameter: Parameter) -> bool:
+    if parameter.kind is parameter.VAR_POSITIONAL:
+        return False
+    annotation = parameter.annotation
+    metadata = get_args(annotation) if get_origin(annotation) is Annotated else ()
+    fields = [part for part in (parameter.default, *metadata) if isinstance(part, FieldInfo)]
+    return not has_plain_default(parameter) and all(field.is_required() for field in fields)
+
+
+def has_plain_default(parameter: Parameter) -> bool:
+    return parameter.default is not parameter.empty and not isinstance(parameter.default, FieldInfo)
+
+
+def _parameters(function: Callable[..., Any]) -> list[Parameter]:
+    options: dict[str, Any] = {}
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        options["annotation_format"] = Format.FORWARDREF  # The return type need not resolve.
+    try:
+        return list(inspect.signature(function, **options).parameters.values())
+    except (TypeError, ValueError):
+        raise ToolDefinitionError(
+            f"{function!r} has no signature to read. Wrap it in a function with named parameters."
+        ) from None
+
+
+def _fixed_keywords(function: Any) -> set[str]:
+    """What a partial has settled, such as an API key. Python would offer these as defaults."""
+    function = inspect.unwrap(function, stop=lambda inner: isinstance(inner, functools.partial))
+    if not isinstance(function, functools.partial):
+        return set()
+    return set(function.keywords) | _fixed_keywords(function.func)
+
+
+def _namespaces(function: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The global and local names that postponed annotations refer to."""
+    if not inspect.isroutine(function):
+        function = function.__init__ if inspect.isclass(function) else function.__call__
+    local = {parameter.__name__: parameter for parameter in getattr(function, "__type_params__", ())}
+    if inspect.ismethod(function):
+        owner = function.__self__ if inspect.isclass(function.__self__) else type(function.__self__)
+        local |= {name: member for name, member in vars(owner).items() if inspect.isclass(member)}
+    # A type that is local to an enclosing function can be found only while that function runs.
+    code, frame = getattr(function, "__code__", None), inspect.currentframe()
+    while frame and code and not any(constant is code for constant in frame.f_code.co_consts):
+        frame = frame.f_back
+    if frame and code:
+        local = dict(frame.f_locals) | local
+    return getattr(inspect.unwrap(function), "__globals__", {}), local
+
+
+def _resolved(parameter: Parameter, module: dict[str, Any], local: dict[str, Any]) -> Parameter:
+    if parameter.annotation is parameter.empty:
+        return parameter
+    holder = SimpleNamespace(__annotations__={"hint": parameter.annotation})
+    try:
+        return parameter.replace(
+            annotation=get_type_hints(holder, module, local, include_extras=True)["hint"]
+        )
+    except Exception as error:  # An annotation is an expression, and may raise anything.
+        raise ToolDefinitionError(
+            f"The annotation of {parameter.name!r} cannot be resolved: {error}. "
+            "Define or import that type at the top of the module, outside `if TYPE_CHECKING`."
+        ) from None
+
+
+def _is_state(annotation: Any) -> bool:
+    if get_origin(annotation) is Annotated:
+        return _is_state(get_args(annotation)[0])
+    return annotation is State or annotation == State | None
+
+
+def _is_named(parameter: Parameter) -> bool:
+    """A typed `*numbers` is offered as an array. A bare `*args` says too little to offer."""
+    if parameter.kind is parameter.VAR_POSITIONAL:
+        return _annotation(parameter) is not Any
+    return parameter.kind is not parameter.VAR_KEYWORD
+
+
+def _annotation(parameter: Parameter) -> Any:
+    return Any if parameter.annotation is parameter.empty else parameter.annotation
+
+
+def _field(parameter: Parameter) -> Any:
+    annotation = _annotation(parameter)
+    if parameter.kind is parameter.VAR_POSITIONAL:
+        annotation = list[annotation]  # type: ignore[valid-type]
+    elif isinstance(parameter.default, FieldInfo):
+        annotation = Annotated[annotation, parameter.default]
+    elif parameter.default is None and annotation is not Any:
+        annotation = annotation | None
+    return Required[annotation] if is_required(parameter) else annotation
