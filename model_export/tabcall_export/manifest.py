@@ -1,0 +1,110 @@
+"""`manifest.json`: what a bundle holds. Both hosts read it."""
+
+import hashlib
+from pathlib import Path
+from typing import Final, Literal, Self
+
+from pydantic import BaseModel, Field, ValidationError
+
+from tabcall.decode.seam import Card
+from tabcall.errors import ModelError
+
+MANIFEST: Final = "manifest.json"
+MAX_FILE_BYTES: Final = 24 * 2**20
+"""Cloudflare Pages takes no file over 25 MiB."""
+
+
+class File(BaseModel, frozen=True):
+    name: str = Field(pattern=r"^\w[\w.-]*$")
+    size: int
+    sha256: str
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        data = path.read_bytes()
+        return cls(name=path.name, size=len(data), sha256=hashlib.sha256(data).hexdigest())
+
+
+class Shape(BaseModel, frozen=True):
+    """What a host needs to lay out the cache and read the logits."""
+
+    layers: int
+    kv_heads: int
+    head_size: int
+    vocabulary: int
+    """Logits at a position. Checkpoints pad this past their last token."""
+    max_context: int
+
+
+class Licence(BaseModel, frozen=True):
+    id: str | None
+    file: File | None
+
+
+class Check(BaseModel, frozen=True):
+    """How the bundle's predictions compare with the unquantised checkpoint's."""
+
+    kl: float
+    top1: float
+    """The share of positions with the same best token."""
+    positions: int
+    kept_precise: list[str]
+    """Matrices left in fp32 because quantising them did too much harm."""
+
+
+class KnownAnswer(BaseModel, frozen=True):
+    """After `tokens`, a sound runtime gives `ids` these `logits`, each to within `tolerance`."""
+
+    tokens: list[int]
+    ids: list[int]
+    logits: list[float]
+    tolerance: float
+
+
+class Manifest(BaseModel, frozen=True):
+    version: Literal[1] = 1
+    precision: str
+    card: Card
+    parameters: int
+    shape: Shape
+    graph: File
+    weights: list[File]
+    """The graph's external data."""
+    tokenizer: File
+    licence: Licence
+    check: Check
+    known_answer: KnownAnswer
+
+    @property
+    def files(self) -> list[File]:
+        """Every file of the bundle but the manifest itself."""
+        licence = [self.licence.file] if self.licence.file else []
+        return [self.graph, *self.weights, self.tokenizer, *licence]
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        """The manifest of the bundle in `folder`, or `ModelError`."""
+        try:
+            return cls.model_validate_json((folder / MANIFEST).read_bytes())
+        except (OSError, ValidationError) as error:
+            raise ModelError(
+                f"{folder} has no {MANIFEST} that this version of tabcall can read. "
+                "Make the bundle again with `tabcall export`."
+            ) from error
+
+    def require_files(self, folder: Path) -> None:
+        """Raise `ModelError` for a file that is missing or cut short. Hashing would slow every start."""
+        for file in self.files:
+            path = folder / file.name
+            if not path.is_file() or path.stat().st_size != file.size:
+                raise ModelError(
+                    f"{path} is missing or incomplete. Copy the bundle again, or make it with `tabcall export`."
+                )
+
+    def write(self, folder: Path) -> None:
+        (folder / MANIFEST).write_bytes(self.model_dump_json(indent=1).encode())
+
+
+def is_bundle(folder: Path) -> bool:
+    """Whether `folder` is meant as a bundle, sound or not, rather than as a checkpoint."""
+    return (folder / MANIFEST).is_file() and not (folder / "config.json").exists()

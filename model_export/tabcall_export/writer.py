@@ -1,0 +1,109 @@
+"""From a checkpoint to the files of a bundle that has passed its self-check."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+from pathlib import Path
+
+from tokenizers import Tokenizer
+
+from tabcall.errors import ModelError
+from tabcall_export.check import Examiner
+from tabcall_export.checkpoint import Checkpoint
+from tabcall_export.decoder import write_decoder
+from tabcall_export.graph import Graph
+from tabcall_export.manifest import MAX_FILE_BYTES, File, Licence, Manifest
+from tabcall_export.precisions import PRECISIONS, Float32, Matrix
+from tabcall_export.progress import announce
+from tabcall_export.weights import Linear, Weights
+
+GOOD_KL = 0.03
+GROSS_KL = 1.0
+_PRECISE_SHARES = (0.01, 0.04, 0.16)
+"""How much of the model each further attempt may leave in fp32."""
+
+
+def write_bundle(model: str | Path, folder: Path, precision: str) -> None:
+    """Fill the empty `folder`, or raise `ModelError`."""
+    if precision not in PRECISIONS:
+        raise ModelError(f"There is no precision {precision!r}. Choose one of: {', '.join(PRECISIONS)}.")
+    checkpoint = Checkpoint.open(model)
+    tokenizer = _write_file(folder / "tokenizer.json", checkpoint.plain_tokenizer.encode())
+    licence = checkpoint.licence_text()
+    announce(f"Exporting {checkpoint.card.name} as {precision}.")
+    weights = Weights(checkpoint.fetch_weights(), checkpoint.config)
+    examiner = Examiner(weights, _sample_tokenizer(checkpoint))
+
+    for precise in _attempts(examiner, PRECISIONS[precision], weights.parameters):
+        graph = _write_graph(folder, weights, examiner, PRECISIONS[precision], precise)
+        check, known_answer = examiner.examine(graph.path, precise)
+        kept = f", with {len(precise)} matrices in fp32" if precise else ""
+        announce(
+            f"Self-check: KL {check.kl:.4f}, the same best token at {check.top1:.0%} of positions{kept}."
+        )
+        if not check.kl > GOOD_KL:  # More precision would not cure a NaN either.
+            break
+    if not check.kl <= GROSS_KL:
+        raise ModelError(
+            f"As {precision}, {checkpoint.card.name} fails its self-check (KL {check.kl:.2f}). "
+            "Check that its weights are sound, or try the precision fp32 or the torch back end."
+        )
+    Manifest(
+        precision=precision,
+        card=checkpoint.card,
+        parameters=weights.parameters,
+        shape=checkpoint.config.shape,
+        graph=File.of(graph.path),
+        weights=[File.of(path) for path in graph.weight_files],
+        tokenizer=tokenizer,
+        licence=Licence(
+            id=checkpoint.licence_id(), file=_write_file(folder / "LICENSE", licence) if licence else None
+        ),
+        check=check,
+        known_answer=known_answer,
+    ).write(folder)
+
+
+def _sample_tokenizer(checkpoint: Checkpoint) -> Tokenizer:
+    """The checkpoint's own tokenizer, control tokens and all."""
+    tokenizer: Tokenizer = Tokenizer.from_file(str(checkpoint.folder / "tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
+
+
+def _attempts(examiner: Examiner, precision: type[Matrix], parameters: int) -> Iterator[list[str]]:
+    """The matrices to leave in fp32: none at first, then ever more of the worst."""
+    if precision is Float32:
+        yield []
+        return
+    examiner.calibrate()
+    yield []
+    names, sizes = zip(*examiner.rank_by_harm(precision), strict=True)
+    counts = {sum(total <= share * parameters for total in accumulate(sizes)) for share in _PRECISE_SHARES}
+    for count in sorted({max(count, 1) for count in counts}):
+        yield list(names[:count])
+
+
+def _write_graph(
+    folder: Path, weights: Weights, examiner: Examiner, precision: type[Matrix], precise: list[str]
+) -> Graph:
+    graph = Graph(folder)
+
+    def store(linear: Linear) -> Matrix:
+        chosen = Float32 if linear.name in precise else precision
+        return chosen(graph, linear, examiner.typical.get(linear.name))
+
+    for earlier in folder.glob("weights-*"):
+        earlier.unlink()
+    write_decoder(graph, weights, store)
+    return graph
+
+
+def _write_file(path: Path, data: bytes) -> File:
+    if len(data) > MAX_FILE_BYTES:
+        raise ModelError(
+            f"This model's {path.name} is over {MAX_FILE_BYTES >> 20} MiB, the most that a bundle's file may be. "
+            "Use another model, or the torch back end."
+        )
+    path.write_bytes(data)
+    return File.of(path)

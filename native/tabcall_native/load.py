@@ -1,0 +1,128 @@
+"""`load_model` on a native host. Each back end imports what it needs only when it is chosen."""
+
+from collections.abc import Callable
+from importlib.util import find_spec
+from inspect import signature
+from pathlib import Path
+from typing import Any
+
+from tabcall.decode.local import LocalModel
+from tabcall.errors import ModelError
+from tabcall.model import Model
+from tabcall_export import Manifest, cached_bundle, with_default_model
+from tabcall_export.manifest import Shape, is_bundle
+from tabcall_export.progress import announce
+
+DEFAULT_CONTEXT = 4096
+"""As in the page, so that a long conversation is cut at the same turn everywhere."""
+
+
+def load_model(model: str | Path | None = None, *, backend: str = "onnx", **options: Any) -> Model:
+    """Load a hub id, a checkpoint folder or a bundle folder; with none, the default model.
+
+    Every back end takes `context` and `format`. `onnx` and `browser` take `precision`, and `torch` takes
+    `device` and `dtype`. An option that is `None` counts as not given. Raises `ModelError`.
+    """
+    if backend not in _BACKENDS:
+        raise ModelError(f"There is no back end {backend!r}. Choose one of: {', '.join(_BACKENDS)}.")
+    load = _BACKENDS[backend]
+    options = {name: value for name, value in options.items() if value is not None}
+    _, *accepted = signature(load).parameters
+    if unknown := options.keys() - accepted:
+        raise ModelError(
+            f"The {backend} back end has no option `{min(unknown)}`. Leave it out; it takes {', '.join(accepted)}."
+        )
+    if model is not None:
+        return load(model, **options)
+    loaded, note = with_default_model(lambda default: load(default, **options))
+    if note:
+        announce(note)
+    return loaded
+
+
+def _load_onnx(
+    model: str | Path, precision: str | None = None, context: int | None = None, format: str | None = None
+) -> Model:
+    from tabcall_export.session import Session
+    from tabcall_native.stepper import ThreadedStepper
+    from tabcall_native.tokenizer import PlainTokenizer
+
+    folder, manifest = _find_bundle(model, precision)
+    context = _choose_context(context, manifest.shape)
+    try:
+        tokenizer = PlainTokenizer((folder / manifest.tokenizer.name).read_text("utf-8"))
+        session = Session(folder / manifest.graph.name, manifest.shape, context)
+    except Exception as error:  # Neither library has a narrower base class.
+        raise ModelError(
+            f"The bundle in {folder} does not open: {error}. "
+            "If there is memory enough, delete it and export the model again."
+        ) from error
+    return LocalModel(manifest.card, tokenizer, ThreadedStepper(session, context), format=format)
+
+
+def _load_torch(
+    model: str | Path,
+    device: Any = None,
+    dtype: Any = None,
+    context: int | None = None,
+    format: str | None = None,
+) -> Model:
+    _require_extra("torch", "torch", "transformers")
+    if is_bundle(Path(model).expanduser()):
+        raise ModelError(
+            f"{model} is a bundle, which torch cannot run. Name its checkpoint, or use the onnx back end."
+        )
+    from tabcall_export.checkpoint import Checkpoint
+    from tabcall_native.stepper import ThreadedStepper
+    from tabcall_native.tokenizer import PlainTokenizer
+
+    checkpoint = Checkpoint.open(model)
+    context = _choose_context(context, checkpoint.config.shape)
+    from tabcall_native.torch_engine import TorchEngine  # After the checks, because it takes seconds.
+
+    stepper = ThreadedStepper(TorchEngine(checkpoint, device, dtype), context)
+    return LocalModel(checkpoint.card, PlainTokenizer(checkpoint.plain_tokenizer), stepper, format=format)
+
+
+def _load_browser(
+    model: str | Path, precision: str | None = None, context: int | None = None, format: str | None = None
+) -> Model:
+    _require_extra("browser", "playwright")
+    from tabcall_native.browser import BrowserModel
+
+    folder, manifest = _find_bundle(model, precision)
+    return BrowserModel(folder, context=_choose_context(context, manifest.shape), format=format)
+
+
+_BACKENDS: dict[str, Callable[..., Model]] = {
+    "onnx": _load_onnx,
+    "torch": _load_torch,
+    "browser": _load_browser,
+}
+
+
+def _find_bundle(model: str | Path, precision: str | None) -> tuple[Path, Manifest]:
+    folder = cached_bundle(model, precision or "int8")
+    manifest = Manifest.read(folder)
+    if precision not in (None, manifest.precision):
+        raise ModelError(
+            f"{model} is a bundle in {manifest.precision}, not {precision}. "
+            "Leave the precision out, or name the checkpoint that it was made from."
+        )
+    return folder, manifest
+
+
+def _choose_context(context: int | None, shape: Shape) -> int:
+    if context is None:
+        return min(DEFAULT_CONTEXT, shape.max_context)
+    if not isinstance(context, int) or not 1 <= context <= shape.max_context:
+        raise ModelError(
+            f"This model cannot have a context of {context!r}. Choose 1 to {shape.max_context} tokens."
+        )
+    return context
+
+
+def _require_extra(extra: str, *modules: str) -> None:
+    for module in modules:
+        if find_spec(module) is None:
+            raise ModelError(f"The {extra} back end needs {module}. Run `pip install 'tabcall[{extra}]'`.")
