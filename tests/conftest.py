@@ -1,9 +1,3 @@
-from hypothesis import settings
-
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
-settings.load_profile("seeded")
-
-
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also run the slow tests")
 

@@ -1,1 +1,27 @@
 """Function calling with a small language model, natively or inside a browser tab."""
+
+from tabcall.agent import Agent
+from tabcall.app import App
+from tabcall.errors import InvalidArguments, ModelRetry, TabcallError
+from tabcall.events import Image, Result, ToolCall
+from tabcall.formats import Parser, parse
+from tabcall.host import load_model
+from tabcall.prompt import render
+from tabcall.tools import State, Tool
+
+__all__ = [
+    "Agent",
+    "App",
+    "Image",
+    "InvalidArguments",
+    "ModelRetry",
+    "Parser",
+    "Result",
+    "State",
+    "TabcallError",
+    "Tool",
+    "ToolCall",
+    "load_model",
+    "parse",
+    "render",
+]

@@ -1,0 +1,27 @@
+"""The `tabcall` command."""
+
+import sys
+
+import typer
+from tabcall.errors import TabcallError
+
+from tabcall_native.cli.export import export
+from tabcall_native.cli.run import run
+from tabcall_native.cli.terminal import notes
+
+commands = typer.Typer(
+    help="Function calling with a small language model, in a browser tab or natively.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in run, export:
+    commands.command()(command)
+
+
+def main() -> None:
+    try:
+        commands(prog_name="tabcall")
+    except TabcallError as error:
+        notes.print(f"Error: {error}", style="red")
+        sys.exit(1)

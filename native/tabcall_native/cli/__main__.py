@@ -1,0 +1,3 @@
+from tabcall_native.cli import main
+
+main()

@@ -1,0 +1,95 @@
+"""The entry to the library: a model with tools."""
+
+from collections.abc import Iterable
+from copy import deepcopy
+from typing import Any
+
+from tabcall.dispatch import Approver, Dispatcher
+from tabcall.errors import RequestError
+from tabcall.events import Message, Result
+from tabcall.host import provided
+from tabcall.messages import normalize
+from tabcall.model import Model, Request
+from tabcall.run import Run
+from tabcall.settings import Settings
+from tabcall.steps import Steps
+from tabcall.tools import as_tools
+from tabcall.transcript import Transcript
+
+
+class Agent:
+    """A model with tools. It holds no conversation, so one agent can serve many.
+
+    Args:
+        tools: Anything that `Tool` takes.
+        max_steps: The most replies in one run.
+        max_retries: The most times in a row that the model may try again after a call went wrong.
+        approve: Asked about each call to a tool that `requires_approval`. Without it those are refused.
+        state: What a new conversation's `State` starts as.
+        settings: Fields of `Settings`, as defaults for every run.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        tools: Iterable[Any] = (),
+        *,
+        instructions: str | None = None,
+        max_steps: int | None = None,
+        max_retries: int = 2,
+        approve: Approver | None = None,
+        state: dict[str, Any] | None = None,
+        **settings: Any,
+    ) -> None:
+        if not isinstance(model, Model):
+            raise RequestError(f"An agent needs a loaded model, not {model!r}. Pass `load_model(...)`.")
+        self.model, self.tools, self.instructions = model, as_tools(tools), instructions
+        self.max_steps = 8 if max_steps is None else max_steps
+        self.max_retries, self.approve, self.state = max_retries, approve, state or {}
+        self.settings = Settings().override(settings)
+        if self.max_steps < 1:
+            raise RequestError(f"max_steps is {max_steps}, so the model could never reply. Use 1 or more.")
+
+    async def run(self, prompt: str | None = None, **options: Any) -> Result:
+        """Run to the end. It takes what `stream` takes."""
+        run = self.stream(prompt, **options)
+        async for _ in run:
+            pass
+        return run.result
+
+    def run_sync(self, prompt: str | None = None, **options: Any) -> Result:
+        """`run`, for native code that is not async. It works in a notebook too."""
+        result: Result = provided("run_sync")(self.run(prompt, **options))
+        return result
+
+    def stream(
+        self,
+        prompt: str | None = None,
+        *,
+        history: Iterable[Any] | Result | None = None,
+        state: dict[str, Any] | None = None,
+        **settings: Any,
+    ) -> Run:
+        """Start a run, to iterate for its events. `history` and `state` are never changed.
+
+        `history` is a list of messages, or an earlier `Result`, which also brings its state.
+        Without a prompt, the model goes on from the history. Raises `RequestError`.
+        """
+        if isinstance(history, Result):
+            history, state = history.messages, history.state if state is None else state
+        asked = [] if prompt is None else [{"role": "user", "content": prompt}]
+        if not (messages := normalize([*(history or ()), *asked])):
+            raise RequestError("There is nothing to reply to. Pass a prompt or a history.")
+        request = self._request([], self.settings.override(settings))
+        request.offered()
+        transcript = Transcript(messages, deepcopy(self.state if state is None else state))
+        steps = Steps(self.model, request, transcript, Dispatcher(self.tools, self.approve, transcript.state))
+        return Run(steps.events(self.max_steps, self.max_retries), transcript)
+
+    async def warm(self) -> None:
+        """Have the model read the instructions and tools now, so that the first answer comes sooner."""
+        await self.model.warm(self._request([{"role": "user", "content": ""}], self.settings))
+
+    def _request(self, messages: list[Message], settings: Settings) -> Request:
+        system = [{"role": "system", "content": self.instructions}] if self.instructions else []
+        return Request(system + messages, [tool.definition for tool in self.tools], settings)

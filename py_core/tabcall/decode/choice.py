@@ -1,0 +1,79 @@
+"""Choosing a token under the grammar, without changing what the model meant."""
+
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from math import exp
+from operator import itemgetter
+
+from tabcall.decode.cursor import Call, Cursor
+from tabcall.decode.guide import Guide
+from tabcall.decode.sampling import Sampler
+from tabcall.decode.seam import TOP, Scores
+
+_MEANT = 0.05
+"""The probability from which a model's best token shows what it means. Below, it is guessing."""
+
+_VALUE_GOES_ON = re.compile(rb"[^\s,\]}\"'\xff]| +[^\s,\]}]")
+
+
+class Chooser:
+    def __init__(self, guide: Guide, sampler: Sampler) -> None:
+        self._guide, self._sampler = guide, sampler
+
+    async def choose(
+        self, cursor: Cursor, scores: Scores, logits_of: Callable[[Sequence[int]], Awaitable[list[float]]]
+    ) -> tuple[int, Cursor]:
+        """The next token, and the place after it."""
+        ranked = list(zip(scores.ids, scores.logits, strict=True))
+        if isinstance(cursor, Call):
+            meant = [token for token, logit in ranked[:4] if exp(logit - scores.log_total) >= _MEANT]
+            if meant and (insisted := self._insisted(cursor, meant)):
+                return insisted
+        # In a call, a penalty would turn the repeated digit of a copied number into another.
+        candidates = ranked if isinstance(cursor, Call) else self._sampler.penalise(ranked)
+        token = self._sampler.pick(c for c in candidates if self.allows(cursor, c[0]))
+        if token is None:
+            ids = self._guide.all_allowed(cursor)
+            ranked = sorted(zip(ids, await logits_of(ids), strict=True), key=itemgetter(1), reverse=True)
+            token = self._sampler.pick(ranked[:TOP])
+        assert token is not None, "the grammar has no dead ends"
+        after = self._guide.after(cursor, token)
+        assert after is not None
+        return token, after
+
+    def allows(self, cursor: Cursor, token: int) -> bool:
+        after = self._guide.after(cursor, token)
+        return after is not None and not _strays(cursor, after)
+
+    def _insisted(self, cursor: Call, meant: list[int]) -> tuple[int, Cursor] | None:
+        """The model's own way on, where holding it to the grammar would change a value into another.
+
+        It writes what it meant, the call fails to validate or to parse, and it is told why.
+        """
+        for token in meant:
+            if (after := self._guide.after(cursor, token)) is not None:
+                return (self._recased(cursor, token) or (token, after)) if _strays(cursor, after) else None
+            # As in 1/2, 007, "print("hi")" and "\d".
+            piece = self._guide.lexicon.piece(token)
+            if (
+                token == meant[0]
+                and _VALUE_GOES_ON.match(piece)
+                and (cursor.after_value or cursor.last == b"\\")
+            ):
+                return token, Cursor()
+        return None
+
+    def _recased(self, cursor: Call, token: int) -> tuple[int, Cursor] | None:
+        """A token that starts the same text in the letter case of an enum's member."""
+        piece = self._guide.lexicon.piece(token)
+        for variant in piece.lower(), piece.capitalize(), piece.upper():
+            if cursor.strict and (state := cursor.strict.advance(variant)) and state.in_enum:
+                tokens = self._guide.lexicon.spell(variant)
+                if len(tokens) == 1 and (after := self._guide.after(cursor, tokens[0])):
+                    return tokens[0], after
+        return None
+
+
+def _strays(before: Cursor, after: Cursor) -> bool:
+    """Whether the step breaks a constraint on a value."""
+    return isinstance(before, Call) and isinstance(after, Call) and bool(before.strict) and not after.strict

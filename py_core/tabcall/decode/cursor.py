@@ -1,0 +1,196 @@
+"""What may come next in a reply: reasoning, prose, or calls under the grammar.
+
+A cursor is an immutable place in a reply, so drafts can branch from it freely.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from json import dumps
+from typing import Any
+
+from tabcall.decode.lexicon import Lexicon
+from tabcall.formats.syntax import Syntax
+from tabcall.grammar import Rule, State, choice, json_value, literal, repeat, sequence, start
+from tabcall.tools import parameters_of
+
+THINK, END_THINK = b"<think>", b"</think>"
+
+
+class Cursor:
+    """A place where anything goes. The others narrow it."""
+
+    @property
+    def may_stop(self) -> bool:
+        return True
+
+    def push(self, piece: bytes, plain: bytes) -> "Cursor | None":
+        """The place after a token, given marked and as it reads. None if the token is not allowed."""
+        return self
+
+
+class Done(Cursor):
+    """Only the end of the turn is left."""
+
+    def push(self, piece: bytes, plain: bytes) -> None:
+        return None
+
+
+@dataclass(frozen=True, slots=True)
+class Call(Cursor):
+    """Inside calls, where two grammars run side by side.
+
+    `shape` holds the model to real tools, keys and JSON types. `strict` adds the constraints on values, and
+    is None once the model has insisted on a value that breaks one: validation will then refuse the call.
+    """
+
+    shape: State
+    strict: State | None
+    then: Cursor
+    last: bytes = b""
+
+    @property
+    def may_stop(self) -> bool:
+        return self.shape.complete
+
+    def push(self, piece: bytes, plain: bytes) -> Cursor | None:
+        if (shape := self.shape.advance(piece)) is None:
+            return None
+        if shape.complete and shape.advance(b";") is None:  # Only bare calls go on after they could end.
+            return self.then
+        return Call(shape, self.strict and self.strict.advance(piece), self.then, piece[-1:] or self.last)
+
+    @property
+    def after_value(self) -> bool:
+        """Whether a number or a string may have ended with the last byte."""
+        return (
+            (self.last.isdigit() or self.last == b'"')
+            and self.shape.advance(b"a") is None
+            and any(self.shape.advance(end) for end in (b",", b"}", b"]"))
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Reasoning(Cursor):
+    """Inside `<think>`, where a call is only a thought."""
+
+    then: Cursor
+    tail: bytes = b""
+
+    @property
+    def may_stop(self) -> bool:
+        return False
+
+    def push(self, piece: bytes, plain: bytes) -> Cursor | None:
+        _, end, rest = (text := self.tail + plain).partition(END_THINK)
+        return self.then.push(rest, rest) if end else replace(self, tail=text[-len(END_THINK) :])
+
+
+@dataclass(frozen=True, slots=True)
+class Prose(Cursor):
+    """Free text, watched for the start of a call."""
+
+    calls: "CallGrammar"
+    may_call: bool
+    head: bytes | None = b""
+    """The text so far, while it is short enough to be the start of reasoning or of a bare call."""
+    tail: bytes = b""
+
+    def push(self, piece: bytes, plain: bytes) -> Cursor | None:
+        calls, text = self.calls, self.tail + plain
+        head = None if self.head is None else (self.head + plain).lstrip()
+        if head:
+            if head.startswith(THINK):
+                return Reasoning(Prose(calls, self.may_call))
+            if not self.may_call and calls.tools and calls.may_begin(head):
+                return None  # Struck out any later, half a marker would be left in the answer.
+            if (bare := calls.bare_call(head)) is not None:
+                return calls.resume(b"", bare) if self.may_call else None
+        if not self.may_call and calls.marker and calls.marker in text:
+            return None
+        if calls.trigger and calls.trigger in text:
+            return calls.resume(calls.marked_trigger, text.partition(calls.trigger)[2])
+        return Prose(calls, self.may_call, head if head is None or len(head) < 256 else None, text[-32:])
+
+
+class CallGrammar:
+    """The calls that one reply may make, in one format's spelling. It compiles on first use."""
+
+    def __init__(
+        self, lexicon: Lexicon, syntax: Syntax, tools: Sequence[dict[str, Any]], *, several: bool
+    ) -> None:
+        self.tools, self._lexicon, self._syntax, self._several = tools, lexicon, syntax, several
+        self.trigger = (syntax.trigger or "").encode()
+        self.opening = f'{syntax.opening}{{"name":'.encode()
+        self.marked_trigger = lexicon.mark(syntax.trigger or "")
+        self.marker = self.trigger.partition(b"\n")[0] or syntax.lead_in.encode()
+        self._tagged_singly = bool(syntax.closing) and syntax.separator.startswith(syntax.closing)
+
+    def first(self, tool_choice: str, *, think: bool, thinking: bool) -> Cursor:
+        """Where a reply starts. `think`: the model is to reason first. `thinking`: it has begun to."""
+        if tool_choice in ("auto", "none"):
+            prose = Prose(self, may_call=tool_choice == "auto" and bool(self.tools))
+            return Reasoning(prose) if thinking else prose
+        if not (think or thinking):
+            return self._enter()
+        reasoning = Reasoning(self._enter(before=b"\n\n"))
+        return reasoning if thinking else _text(self._lexicon.mark(THINK.decode()), reasoning)
+
+    def unchecked(self, tool_choice: str) -> Cursor:
+        """Where a reply starts with the grammar off: a call can be opened for the model, and no more."""
+        if tool_choice == "none":
+            return Prose(self, may_call=False)
+        return (
+            Cursor() if tool_choice == "auto" else _text(self._lexicon.mark(self.opening.decode()), Cursor())
+        )
+
+    @cached_property
+    def optional(self) -> Call:
+        """The start of calls that the model opens itself."""
+        return self._enter()
+
+    def resume(self, trigger: bytes, rest: bytes) -> Cursor | None:
+        return self.optional.push(trigger + rest, trigger + rest)
+
+    def may_begin(self, head: bytes) -> bool:
+        return self.marker.startswith(head) or (not self.trigger and head == b'{"')
+
+    def bare_call(self, head: bytes) -> bytes | None:
+        """The call in `head`, if calls are bare JSON and it names a real tool. Other JSON is an answer."""
+        if self.trigger:
+            return None
+        call = head.removeprefix(self._syntax.lead_in.encode())
+        led_in = call != head and call.startswith(b"{")
+        return call if led_in or call.startswith(self._namings) else None
+
+    @cached_property
+    def _namings(self) -> tuple[bytes, ...]:
+        names = (dumps(tool["function"]["name"], ensure_ascii=False) for tool in self.tools)
+        return tuple(f'{{"name": {name}, "{self._syntax.arguments_key}":'.encode() for name in names)
+
+    def _enter(self, *, before: bytes = b"") -> Call:
+        def state(*, relaxed: bool) -> State:
+            opening, closing = map(self._lexicon.mark, (self._syntax.opening, self._syntax.closing))
+            return start(sequence(literal(before + opening), self._calls(relaxed), literal(closing)))
+
+        # A line break after a call is no promise of another, so the grammar lets go between tags.
+        then = Prose(self, may_call=True, head=None) if self._several and self._tagged_singly else Done()
+        return Call(state(relaxed=True), state(relaxed=False), then)
+
+    def _calls(self, relaxed: bool) -> Rule:
+        call = choice(
+            *(
+                sequence(
+                    literal(naming + b" "), json_value(parameters_of(tool), relaxed=relaxed), literal(b"}")
+                )
+                for naming, tool in zip(self._namings, self.tools, strict=True)
+            )
+        )
+        if self._tagged_singly or not self._several:
+            return call
+        return sequence(call, repeat(sequence(literal(self._syntax.separator.encode()), call)))
+
+
+def _text(data: bytes, then: Cursor) -> Call:
+    state = start(literal(data))
+    return Call(state, state, then)

@@ -1,0 +1,45 @@
+"""A cursor's rules, in tokens."""
+
+from tabcall.decode.cursor import Call, Cursor, Done
+from tabcall.decode.lexicon import Lexicon
+
+_HEALED = 3
+"""How many of the last forced tokens a longer token might replace."""
+
+
+class Guide:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.lexicon = lexicon
+
+    def after(self, cursor: Cursor, token: int) -> Cursor | None:
+        """The place after `token`, or None if it is not allowed."""
+        if token in self.lexicon.stop_ids:
+            return Done() if cursor.may_stop else None
+        piece = self.lexicon.piece(token)
+        return cursor.push(piece, self.lexicon.plain(token)) if piece else None
+
+    def forced(self, cursor: Cursor) -> list[int]:
+        """The tokens that must come next, which need no forward pass.
+
+        Those that a longer legal token could replace are left to the model, so that it reads text split
+        as it would have split it. So is the token after a value, which shows if the value was meant to end.
+        """
+        if isinstance(cursor, Done):
+            return self.lexicon.stop_ids[:1]
+        if not isinstance(cursor, Call) or not (data := cursor.shape.forced()) or cursor.after_value:
+            return []
+        tokens = self.lexicon.spell(data)
+        pieces = [self.lexicon.piece(token) for token in tokens]
+        state = cursor.shape.advance(b"".join(pieces))
+        assert state is not None
+        for at in range(max(len(tokens) - _HEALED, 0), len(tokens)):
+            if next(self.lexicon.vocabulary.allowed(state, b"".join(pieces[at:])), None) is not None:
+                return tokens[:at]
+        return tokens
+
+    def all_allowed(self, cursor: Cursor) -> list[int]:
+        """Walk the vocabulary: the slow way, for when none of the model's best tokens is allowed."""
+        if not isinstance(cursor, Call):
+            return self.lexicon.encode(" ")
+        tokens = list(self.lexicon.vocabulary.allowed(cursor.strict or cursor.shape))
+        return tokens + self.lexicon.stop_ids if cursor.may_stop else tokens
