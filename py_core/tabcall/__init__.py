@@ -7,6 +7,7 @@ from tabcall.events import Image, Result, ToolCall
 from tabcall.formats import Parser, parse
 from tabcall.host import load_model
 from tabcall.prompt import render
+from tabcall.python_tool import python_tool
 from tabcall.tools import State, Tool
 
 __all__ = [
@@ -23,5 +24,6 @@ __all__ = [
     "ToolCall",
     "load_model",
     "parse",
+    "python_tool",
     "render",
 ]

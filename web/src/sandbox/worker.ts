@@ -1,0 +1,67 @@
+/** Runs inside a sandboxed frame: a Pyodide that is handed all its files, and the model's code. */
+
+import type { loadPyodide, PyodideAPI } from "pyodide";
+import type { FromSandbox, ToSandbox } from "./messages";
+
+const MAX_MEMORY = 2 ** 30;
+const WASM_PAGE = 2 ** 16;
+
+/** Pyodide would grow to 4 GiB, and a phone kills the tab long before. Python sees a `MemoryError`. */
+function limitMemory(): void {
+  const grow = WebAssembly.Memory.prototype.grow;
+  WebAssembly.Memory.prototype.grow = function (this: WebAssembly.Memory, pages: number) {
+    if (this.buffer.byteLength + pages * WASM_PAGE > MAX_MEMORY) throw new RangeError("Out of memory");
+    return grow.call(this, pages);
+  };
+}
+
+async function boot(files: Record<string, ArrayBuffer>): Promise<PyodideAPI> {
+  const importFile = (name: string) =>
+    import(URL.createObjectURL(new Blob([files[name] ?? ""], { type: "text/javascript" })));
+  const loader: { loadPyodide: typeof loadPyodide } = await importFile("pyodide.mjs");
+  const realFetch = fetch;
+  // Pyodide has no option that takes its binary and standard library as bytes.
+  globalThis.fetch = async (address) =>
+    new Response(files[String(address).replace("memory:/", "")], {
+      headers: { "Content-Type": "application/wasm" },
+    });
+  try {
+    return await loader.loadPyodide({
+      indexURL: "memory:/",
+      createPyodideModule: (await importFile("pyodide.asm.mjs")).default,
+      lockFileContents: JSON.stringify({ info: { abi_version: "" }, packages: {} }),
+      stdin: () => null,
+    });
+  } finally {
+    globalThis.fetch = realFetch;
+  }
+}
+
+let pyodide: PyodideAPI;
+
+async function answer(message: ToSandbox): Promise<string> {
+  switch (message.kind) {
+    case "boot":
+      limitMemory();
+      pyodide = await boot(message.files);
+      return "";
+    case "install":
+      pyodide.unpackArchive(message.archive, "zip", {
+        extractDir: pyodide.pyimport("site").getsitepackages()[0],
+      });
+      pyodide.pyimport("importlib").invalidate_caches();
+      return "";
+    case "ask":
+      return pyodide.pyimport("tabcall_sandbox.guest").answer(message.request);
+  }
+}
+
+onmessage = ({ ports: [port] }) => {
+  if (!port) return;
+  const send = (message: FromSandbox) => port.postMessage(message);
+  port.onmessage = ({ data }: MessageEvent<ToSandbox>) =>
+    answer(data).then(
+      (reply) => send({ kind: "done", reply }),
+      (error) => send({ kind: "failed", reason: String(error?.message ?? error) }),
+    );
+};
