@@ -17,7 +17,7 @@ _HOLD_SCHEMAS = {
     *("items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"),
     *("additionalProperties", "unevaluatedProperties", "propertyNames"),
 }
-_MOST_BRANCHES = 20_000
+_MOST_BRANCHES = 5_000
 """Unions that all hold at once multiply. Past this many branches, the rest are left to validation."""
 _NULL = {"type": "null"}
 

@@ -22,7 +22,7 @@ class Graph:
     def __init__(self, root: Schema, relaxed: bool = False) -> None:
         self._document = Document(root)
         self._relaxed = relaxed
-        self._nodes: dict[frozenset[int], _Node] = {}
+        self._nodes: dict[tuple[int, ...], _Node] = {}
 
     def shapes(self, schemas: Schemas, room: int) -> list[Shape]:
         """The shapes that have a value of at most `room` levels of arrays and objects."""
@@ -48,7 +48,7 @@ class Graph:
         return path, Impossible("it has to contain itself without end", "Make it optional, or allow null")
 
     def _node(self, schemas: Schemas) -> _Node:
-        key = frozenset(map(id, schemas))
+        key = tuple(map(id, schemas))
         if key not in self._nodes:
             cases = self._document.cases(schemas)
             self._nodes[key] = _Node([shape for case in cases for shape in shapes(case, self._relaxed)])

@@ -143,12 +143,12 @@ class _Bounded(Rule):
 
 
 class _Unbounded(Rule):
-    """Only the form of the text matters, so each run of digits is kept as its first: a finite automaton."""
+    """Only the form of the text matters, so any digits but a lone 0 are kept as 1: a finite automaton."""
 
     def __init__(self, integer: bool, form: str) -> None:
         self._integer = integer
         self._forms = {
-            byte: re.sub("(?<=[0-9])[0-9]", "", form + chr(byte))
+            byte: re.sub("[0-9]{2}|[2-9]", "1", form + chr(byte))
             for byte in _NUMBER_BYTES
             if _PART_OF_NUMBER.fullmatch(form + chr(byte)) and not (integer and byte in b".eE")
         }

@@ -50,11 +50,11 @@ class _Values:
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self._rules: dict[tuple[frozenset[int], int], Rule] = {}
+        self._rules: dict[tuple[tuple[int, ...], int], Rule] = {}
 
     def rule(self, schemas: Schemas, room: int) -> Rule:
         """`NOTHING` if no value fits, which drops the key or comma before it from the grammar too."""
-        key = frozenset(map(id, schemas)), room
+        key = tuple(map(id, schemas)), room
         if key not in self._rules:
             options, constants = [], {}
             for shape in self._graph.shapes(schemas, room):
@@ -67,9 +67,7 @@ class _Values:
                         options.append(sequence(literal(b"["), self._items(shape, 0, room - 1)))
                     case Object():
                         options.append(sequence(literal(b"{"), self._members(shape, room - 1)))
-            # Threads share a frame only if they enter the very same rule, so `choice` must not split it.
-            rule = choice(*options, _Constants(constants.items()) if constants else NOTHING)
-            self._rules[key] = rule if rule is NOTHING else Lazy(lambda: rule)
+            self._rules[key] = choice(*options, _Constants(constants.items()) if constants else NOTHING)
         return self._rules[key]
 
     def _items(self, array: Array, count: int, room: int) -> Rule:
