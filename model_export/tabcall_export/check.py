@@ -72,7 +72,7 @@ class Examiner:
     def _known_answer(self, session: Session) -> KnownAnswer:
         tokens = self._tokens[:_KNOWN_TOKENS]
         actual = session.step(0, tokens, 1)
-        # Another runtime rounds differently, and so strays about as far from this one as this does from exact.
+        # Another runtime rounds differently, so it strays from this one about as far as this from exact.
         error = np.abs(actual.logits[0] - self._expected[len(tokens) - 1]).max()
         return KnownAnswer(
             tokens=tokens,

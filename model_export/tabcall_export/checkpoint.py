@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from tabcall.decode.seam import Card
 from tabcall.errors import ModelError
+
 from tabcall_export import hub
 from tabcall_export.config import Config, Unsupported
 
@@ -38,7 +39,7 @@ class Checkpoint:
 
     @classmethod
     def open(cls, model: str | Path) -> Self:
-        """Read a folder or a hub id. Raises `ModelError` for what tabcall cannot run, and fetches no weights."""
+        """Read a folder or a hub id, without its weights. Raises `ModelError` if tabcall cannot run it."""
         folder = Path(model).expanduser()
         hub_id = None
         if folder.is_file():
@@ -93,11 +94,10 @@ class Checkpoint:
     def licence_id(self) -> str | None:
         """The licence that the model card declares."""
         from huggingface_hub import metadata_load
-        from yaml import YAMLError
 
         try:
             metadata = metadata_load(self.folder / "README.md") or {}
-        except (FileNotFoundError, ValueError, YAMLError):  # A model runs without a card.
+        except Exception:  # A model runs as well without a card, or with one that is not YAML.
             return None
         licence = metadata.get("license_name") or metadata.get("license")
         return str(licence) if licence else None

@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-
 from tabcall.decode.seam import TOP
+
 from tabcall_export.manifest import Shape
 
 _DEFAULTS: dict[str, dict[str, Any]] = {  # As transformers fills in a setting that a config leaves out.
@@ -47,7 +47,8 @@ class Config:
             raise Unsupported(f"the architecture {architecture!r}")
         # transformers 5 writes `rope_parameters`; 4 wrote `rope_theta` and `rope_scaling`, once with `type`.
         rope = written.get("rope_scaling") or written.get("rope_parameters") or {}
-        settings = _DEFAULTS[architecture] | written | {"rope_type": rope.get("type")} | rope
+        settings: dict[str, Any] = _DEFAULTS[architecture] | written
+        settings |= {"rope_type": rope.get("type"), **rope}
         _require_support(settings)
         heads = settings["num_attention_heads"]
         head_size = settings.get("head_dim") or settings["hidden_size"] // heads

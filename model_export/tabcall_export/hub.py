@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TypeVar
 
 import huggingface_hub
-
 from tabcall.errors import ModelError
 
 DEFAULT_MODEL = "Qwen/Qwen3-0.6B"
@@ -57,12 +56,12 @@ def _explain(model: str, error: Exception) -> ModelError:
     status = answer.response.status_code if isinstance(answer, errors.HfHubHTTPError) else None
     if isinstance(error, errors.HFValidationError):
         return ModelError(
-            f"{model!r} is neither a folder nor a hub id. Check the path, or give an id such as {DEFAULT_MODEL}."
+            f"{model!r} is neither a folder nor a hub id. Check the path, or give an id like {DEFAULT_MODEL}."
         )
     if isinstance(answer, errors.GatedRepoError) or status == 403:
         return HubError(
             f"The hub refused {model} (HTTP {status})",
-            "If it is gated, accept its terms and run `hf auth login`; otherwise name another model or a folder",
+            "If it is gated, accept its terms and run `hf auth login`; or name another model or a folder",
         )
     if status in (401, 404):
         return HubError(

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Final, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError
-
 from tabcall.decode.seam import Card
 from tabcall.errors import ModelError
 
@@ -98,7 +97,7 @@ class Manifest(BaseModel, frozen=True):
             path = folder / file.name
             if not path.is_file() or path.stat().st_size != file.size:
                 raise ModelError(
-                    f"{path} is missing or incomplete. Copy the bundle again, or make it with `tabcall export`."
+                    f"{path} is missing or incomplete. Copy the bundle again, or run `tabcall export`."
                 )
 
     def write(self, folder: Path) -> None:

@@ -8,7 +8,8 @@ CALIBRATION = """\
 You work at a library's front desk. Call a function when one helps.
 <tools>
 {"type": "function", "function": {"name": "find_book", "description": "Search the catalogue.", "parameters": \
-{"type": "object", "properties": {"title": {"type": "string"}, "year": {"type": "integer"}}, "required": ["title"]}}}
+{"type": "object", "properties": {"title": {"type": "string"}, "year": {"type": "integer"}}, \
+"required": ["title"]}}}
 </tools><|im_end|>
 <|im_start|>user
 Do you have "Tides of the North Sea", the 1987 edition? Merci d'avance, 谢谢!<|im_end|>

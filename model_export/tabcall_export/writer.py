@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
 
+from tabcall.errors import ModelError
 from tokenizers import Tokenizer
 
-from tabcall.errors import ModelError
 from tabcall_export.check import Examiner
 from tabcall_export.checkpoint import Checkpoint
 from tabcall_export.decoder import write_decoder
@@ -102,7 +102,7 @@ def _write_graph(
 def _write_file(path: Path, data: bytes) -> File:
     if len(data) > MAX_FILE_BYTES:
         raise ModelError(
-            f"This model's {path.name} is over {MAX_FILE_BYTES >> 20} MiB, the most that a bundle's file may be. "
+            f"This model's {path.name} is over a bundle's limit of {MAX_FILE_BYTES >> 20} MiB a file. "
             "Use another model, or the torch back end."
         )
     path.write_bytes(data)

@@ -30,7 +30,8 @@ def load_model(model: str | Path | None = None, *, backend: str = "onnx", **opti
     _, *accepted = signature(load).parameters
     if unknown := options.keys() - accepted:
         raise ModelError(
-            f"The {backend} back end has no option `{min(unknown)}`. Leave it out; it takes {', '.join(accepted)}."
+            f"The {backend} back end has no option `{min(unknown)}`. "
+            f"Leave it out; it takes {', '.join(accepted)}."
         )
     if model is not None:
         return load(model, **options)
@@ -44,6 +45,7 @@ def _load_onnx(
     model: str | Path, precision: str | None = None, context: int | None = None, format: str | None = None
 ) -> Model:
     from tabcall_export.session import Session
+
     from tabcall_native.stepper import ThreadedStepper
     from tabcall_native.tokenizer import PlainTokenizer
 
@@ -73,6 +75,7 @@ def _load_torch(
             f"{model} is a bundle, which torch cannot run. Name its checkpoint, or use the onnx back end."
         )
     from tabcall_export.checkpoint import Checkpoint
+
     from tabcall_native.stepper import ThreadedStepper
     from tabcall_native.tokenizer import PlainTokenizer
 

@@ -5,12 +5,11 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
-from transformers import AutoModelForCausalLM, DynamicCache
-
 from tabcall.decode.seam import TOP
 from tabcall.errors import ModelError
 from tabcall_export.checkpoint import Checkpoint
 from tabcall_export.session import Outputs
+from transformers import AutoModelForCausalLM, DynamicCache
 
 _DTYPES = {
     **dict.fromkeys(["float32", "fp32"], torch.float32),
@@ -50,20 +49,18 @@ class TorchEngine:
 def _load(checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> Any:
     checkpoint.fetch_weights()
     try:
-        model: Any
-        model, report = AutoModelForCausalLM.from_pretrained(
+        loaded: Any = AutoModelForCausalLM.from_pretrained(
             checkpoint.folder, dtype=dtype, output_loading_info=True
         )
+        model, report = loaded
         model.to(device)
     except Exception as error:  # transformers, safetensors and torch each raise their own.
         raise ModelError(
             f"torch cannot load {checkpoint.card.name} on {device}: {_first_line(error)} "
             "Check that the files are whole and that the device has room."
         ) from error
-    if report["missing_keys"]:  # transformers fills these with random numbers.
-        raise ModelError(
-            f"The checkpoint lacks the tensor {min(report['missing_keys'])}. Download or save the model again."
-        )
+    if missing := report["missing_keys"]:  # transformers fills these with random numbers.
+        raise ModelError(f"The checkpoint lacks the tensor {min(missing)}. Download or save the model again.")
     return model
 
 
@@ -93,7 +90,7 @@ def _first_line(error: Exception) -> str:
 
 @contextmanager
 def _without_tf32() -> Iterator[None]:
-    """TF32 keeps 10 bits of mantissa, enough to flip close choices. The switch is global, so it is put back."""
+    """TF32's short mantissa flips close choices. The switch is global, so it is put back."""
     matmul = torch.backends.cuda.matmul
     before, matmul.fp32_precision = matmul.fp32_precision, "ieee"
     try:

@@ -64,7 +64,9 @@ def random_checkpoint(
             _plant_outliers(model)
     save_checkpoint(model, folder, real_tokenizer=real_tokenizer, sharded=sharded)
     if head_stored_twice:
-        edit_tensors(folder, lambda found: found | {"lm_head.weight": found["model.embed_tokens.weight"].clone()})
+        edit_tensors(
+            folder, lambda found: found | {"lm_head.weight": found["model.embed_tokens.weight"].clone()}
+        )
     return folder
 
 
@@ -105,7 +107,7 @@ def _save_byte_tokenizer(folder):
 
 
 def _plant_outliers(model):
-    """Make a few inputs of each projection 1,000 times larger, and the weights that read them as much smaller."""
+    """Make a few activations 1,000 times larger, and the weights that read them as much smaller."""
     channels = [3, 70, 101]
     for layer in model.model.layers:
         attention, mlp = layer.self_attn, layer.mlp
