@@ -11,7 +11,7 @@ import traceback
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from importlib.util import decode_source
-from types import ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from tabcall.errors import AppError, RequestError, TabcallError, ToolDefinitionError
@@ -56,7 +56,7 @@ class App:
         self.compare = compare
         self.settings = Settings().override(settings)
         for example in self.examples:
-            _text("Each example", example)
+            _text("Each of the examples", example)
         if max_steps is not None and (type(max_steps) is not int or max_steps < 1):
             raise RequestError(f"max_steps cannot be {max_steps!r}. Give a whole number, 1 or more.")
         choices = ["auto", "none", *(["required"] if self.tools else []), *(tool.name for tool in self.tools)]
@@ -67,13 +67,14 @@ class App:
         """An agent for this app. `overrides` are keywords of `Agent`; those that are None are skipped."""
         from tabcall.agent import Agent
 
-        options = self.settings.model_dump(exclude_unset=True) | {
+        options: dict[str, Any] = self.settings.model_dump(exclude_unset=True) | {
             "tools": self.tools,
             "instructions": self.instructions,
             "max_steps": self.max_steps,
             "state": deepcopy(self.state),
         }
-        return Agent(model, **options | {key: value for key, value in overrides.items() if value is not None})
+        options |= {key: value for key, value in overrides.items() if value is not None}
+        return Agent(model, **options)
 
 
 def _text(what: str, value: Any) -> str | None:
@@ -151,7 +152,7 @@ def _find_app(module: ModuleType, text: str, filename: str) -> App:
         if isinstance(names["app"], App):
             return names["app"]
         raise AppError(
-            f"`app` is a {type(names['app']).__name__}. Write `app = App(tools=[...])`, or rename it."
+            f"`app` has the type {type(names['app']).__name__}. Write `app = App(tools=[...])`, or rename it."
         )
     for name, value in names.items():
         if isinstance(value, App):
@@ -176,7 +177,7 @@ def _tools_among(public: dict[str, Any], module: ModuleType) -> list[Tool]:
             tools += [] if value in tools else [value]
         elif callable(value) and not any(value is function for function in taken):
             written = innermost(value)
-            if inspect.isroutine(written) and written.__module__ == module.__name__:
+            if isinstance(written, FunctionType | MethodType) and written.__module__ == module.__name__:
                 taken.append(value)
                 try:
                     tools.append(Tool(value, name=name))

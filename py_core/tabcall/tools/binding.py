@@ -9,7 +9,7 @@ from tabcall.errors import InvalidArguments, ToolDefinitionError
 from tabcall.tools.faults import unknown_key
 from tabcall.tools.records import Record, field_names, fields_of, is_record
 from tabcall.tools.schemas import Schema
-from tabcall.tools.signatures import Signature, is_required, labels_of
+from tabcall.tools.signatures import Signature, has_plain_default, is_required, labels_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,16 +20,21 @@ class Binding:
     signature: Signature | None = None
 
 
-def bind_record(source: Any, record: Record, run: Signature) -> Binding:
+def bind_record(schema: Schema, record: Record, run: Signature) -> Binding:
     """`run` gets the instance if its one parameter asks for that, and otherwise the fields by name."""
-    names = field_names(source)
+    names = field_names(record.type)
     match list(run.named.values()):
-        case [only] if only.annotation is source or (
-            only.name not in names and only.annotation in (only.empty, Any, *source.__mro__)
+        case [only] if only.annotation is record.type or (
+            only.name not in names and only.annotation in (only.empty, Any, *record.type.__mro__)
         ):
             return Binding(lambda arguments: {only.name: record.convert(arguments)}, run)
     _require_same_names(run, names)
-    return Binding(lambda arguments: _complete(run, fields_of(record.convert(arguments))), run)
+
+    def convert(arguments: dict[str, Any]) -> dict[str, Any]:
+        fields = fields_of(record.convert(_with_defaults(arguments, schema, run)))
+        return _fitted(fields, run, names)
+
+    return Binding(convert, run)
 
 
 def bind_schema(schema: Schema, run: Signature) -> Binding:
@@ -40,36 +45,45 @@ def bind_schema(schema: Schema, run: Signature) -> Binding:
             whole = Record(only.annotation)
             return Binding(lambda arguments: {only.name: whole.convert(arguments)}, run)
     # Where the schema lists the arguments, the function's other parameters are not the model's to set.
-    lists_all = "properties" in schema and not schema.keys() & {"$ref", "allOf", "anyOf", "oneOf", "if"}
-    offered = list(properties if lists_all else run.named)
-    if lists_all:
-        _require_same_names(run, offered)
-    record = Record(run.as_record(only=offered))
-    defaults = {
-        name: part["default"]
-        for name, part in properties.items()
-        if isinstance(part, dict) and "default" in part and name in run.named and is_required(run.named[name])
-    }
-
-    def convert(arguments: dict[str, Any]) -> Any:
-        for name in arguments:
-            if name not in offered and (run.rest is None or name in run.named):
-                raise InvalidArguments(unknown_key([name], offered))
-        return record.convert(deepcopy(defaults) | arguments)
-
-    return Binding(convert, run)
+    if "properties" in schema and not schema.keys() & {"$ref", "allOf", "anyOf", "oneOf", "if"}:
+        names = list(properties)
+        _require_same_names(run, names)
+    else:
+        names = list(run.named)
+    record = Record(
+        run.as_record(only=[n for n, p in run.named.items() if n in names or not has_plain_default(p)])
+    )
+    return Binding(
+        lambda arguments: record.convert(_fitted(_with_defaults(arguments, schema, run), run, names)), run
+    )
 
 
 def _takes_record(annotation: Any) -> bool:
     return is_record(annotation) or dict in (annotation, get_origin(annotation))
 
 
-def _complete(run: Signature, fields: dict[str, Any]) -> dict[str, Any]:
-    """A TypedDict's optional key may be one that the function cannot do without."""
+def _with_defaults(arguments: dict[str, Any], schema: Schema, run: Signature) -> dict[str, Any]:
+    """Fill in the schema's default where the function has none of its own."""
+    for name, part in schema.get("properties", {}).items():
+        if (
+            isinstance(part, dict)
+            and "default" in part
+            and name in run.named
+            and is_required(run.named[name])
+        ):
+            arguments.setdefault(name, deepcopy(part["default"]))
+    return arguments
+
+
+def _fitted(arguments: dict[str, Any], run: Signature, offered: list[str]) -> dict[str, Any]:
+    """Refuse what the schema lets through but the function cannot take, or cannot do without."""
+    for name in arguments:
+        if name not in offered and (run.rest is None or name in run.named):
+            raise InvalidArguments(unknown_key([name], offered))
     for name, parameter in run.named.items():
-        if name not in fields and is_required(parameter):
+        if name not in arguments and is_required(parameter):
             raise InvalidArguments(f"{name} is missing.")
-    return fields
+    return arguments
 
 
 def _require_same_names(run: Signature, names: list[str]) -> None:

@@ -19,11 +19,11 @@ _LEFT_OUT = {"raises", "raise", "rtype"}
 
 _INDENTED = r"(?:\n*[ \t].*\n)"
 _UNDERLINE = r"[ \t]*\n-{3,}[ \t]*\n"
-# Under a title on the docstring's first line, the entries have lost their indentation.
-_GOOGLE = re.compile(
-    rf"^(?P<title>\w[\w ]*):[ \t]*\n(?P<body>{_INDENTED}+|(?:(?!Returns?:).+\n)+)", re.MULTILINE
+_GOOGLE = re.compile(rf"^(?P<title>\w[\w ]*):[ \t]*\n(?P<body>{_INDENTED}+)", re.MULTILINE)
+_GOOGLE_FIRST = re.compile(r"\A(Args|Arguments):[ \t]*\n((?:(?!Returns:).+\n)+)")
+_NUMPY = re.compile(
+    rf"^(?P<title>\w[\w ]*?):?{_UNDERLINE}(?P<body>(?:(?!.+{_UNDERLINE}).*\n)*)", re.MULTILINE
 )
-_NUMPY = re.compile(rf"^(?P<title>\w[\w ]*?){_UNDERLINE}(?P<body>(?:(?!.+{_UNDERLINE}).*\n)*)", re.MULTILINE)
 _SPHINX_OTHER = re.compile(
     rf"^:(?P<title>returns?|yields?|raises?|rtype)\b.*?:(?P<body>.*\n{_INDENTED}*)", re.MULTILINE
 )
@@ -58,6 +58,8 @@ def read_docstring(text: str | None) -> Docstring:
     def take(section: re.Match[str]) -> str:
         title, body = section["title"].lower(), section["body"]
         if title in _RETURNS:
+            if section.re is _NUMPY:  # A type, and beneath it the meaning.
+                body = re.sub(r"^(\S.*)\n(?=[ \t])", r"\1:", body, flags=re.MULTILINE)
             return f"\nReturns: {_one_line(body)}\n\n"
         if title in _LEFT_OUT or (title.startswith("example") and ">>>" in body):
             return ""
@@ -66,6 +68,8 @@ def read_docstring(text: str | None) -> Docstring:
         return "" if found else section[0]
 
     text = inspect.cleandoc(text or "") + "\n"
+    # Under a title on the docstring's very first line, the entries have lost their indentation.
+    text = _GOOGLE_FIRST.sub(lambda section: f"Args:\n{textwrap.indent(section[2], ' ')}", text)
     text = _SPHINX_PARAMETERS.sub(take, _SPHINX_OTHER.sub(take, text))
     text = _GOOGLE.sub(take, _NUMPY.sub(take, text))
     return Docstring(re.sub(r"\n\s*\n", "\n\n", text).strip(), parameters)
@@ -76,7 +80,7 @@ def _read_parameters(section: re.Match[str]) -> dict[str, ParameterDoc]:
 
     try:
         if section.re is _GOOGLE:
-            parsed = google.parse(f"\nArgs:\n{textwrap.indent(section['body'], ' ')}")
+            parsed = google.parse(f"\nArgs:\n{section['body']}")
         elif section.re is _NUMPY:
             parsed = numpydoc.parse(f"\nParameters\n----------\n{section['body']}")
         else:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic_core import ErrorDetails
 
 from tabcall.errors import InvalidArguments
+from tabcall.tools.strings import LOCAL_TIME
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
@@ -27,8 +28,8 @@ _TYPES = {
 }
 _FORMATS = {
     "date": "a real date written as YYYY-MM-DD",
-    "time": "a time written as HH:MM:SSZ",
-    "date-time": "a real date and time written as YYYY-MM-DDTHH:MM:SSZ",
+    "time": "a time written as HH:MM:SS",
+    "date-time": "a real date and time written as YYYY-MM-DDTHH:MM:SS",
     "uuid": "a UUID",
 }
 _RULES = {
@@ -63,7 +64,8 @@ def fault_of_pydantic(error: ErrorDetails) -> str:
 
 
 def faults_of_schema(error: "ValidationError") -> Iterator[str]:
-    path, given = list(error.absolute_path), error.instance
+    path = list(error.absolute_path)
+    given: Any = error.instance
     if error.validator == "required":
         missing = [name for name in _value(error) if name not in given]
         verb = "is" if len(missing) == 1 else "are"
@@ -108,7 +110,10 @@ def _rule(error: "ValidationError") -> str:
         case "const":
             return f"be {show(value)}"
         case "format":
-            return f"be {_FORMATS[value]}"
+            needs_offset = value.endswith("time") and not _keyword(error, LOCAL_TIME)
+            return f"be {_FORMATS[value]}" + (
+                " and then Z or an offset such as +02:00" if needs_offset else ""
+            )
         case "items":
             return _RULES["maxItems"].format(len(_keyword(error, "prefixItems") or ()))
         case "None":  # The schema `false`.

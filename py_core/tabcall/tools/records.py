@@ -4,6 +4,7 @@ import dataclasses
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
@@ -40,10 +41,12 @@ class Record:
     """A type that a call's arguments are converted to."""
 
     def __init__(self, annotation: Any) -> None:
+        self.type = annotation
         with _explaining_unusable_types(), _allowing_typing_typeddict():
             self._adapter: TypeAdapter[Any] = TypeAdapter(annotation)
             self._adapter.rebuild()  # An undefined name would otherwise surface at the first call.
 
+    @cached_property
     def schema(self) -> Schema:
         """A compact schema in declaration order, since every token of it is read at every start."""
         with _explaining_unusable_types():
@@ -109,11 +112,19 @@ def _with_exact_integers(value: Any, given: Any) -> Any:
     """Undo Pydantic's rounding of integers into `float` fields. In Python an int serves as a float."""
     if type(value) is float:
         return given if type(given) is int and float(given) == value else value
-    if type(value) in (list, tuple) and isinstance(given, list) and len(value) == len(given):
-        return type(value)(map(_with_exact_integers, value, given))
+    if isinstance(given, list) and isinstance(value, list | tuple) and len(value) == len(given):
+        rebuild = getattr(value, "_make", type(value))
+        return rebuild(map(_with_exact_integers, value, given))
+    if (
+        isinstance(given, list)
+        and type(value) in (set, frozenset)
+        and all(type(item) is float for item in value)
+    ):
+        numbers = [item for item in given if type(item) in (int, float)]
+        return type(value)(numbers) if set(map(float, numbers)) == value else value
     if isinstance(given, dict) and isinstance(value, dict):
-        for key in value.keys() & given.keys():
-            value[key] = _with_exact_integers(value[key], given[key])
+        for key, part in value.items():
+            value[key] = _with_exact_integers(part, given.get(key if isinstance(key, str) else str(key)))
     elif isinstance(given, dict) and is_record(type(value)):
         aliases = {
             name: field.alias for name, field in getattr(type(value), "__pydantic_fields__", {}).items()

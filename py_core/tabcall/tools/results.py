@@ -5,7 +5,7 @@ import json
 import math
 from base64 import b64decode
 from collections import deque
-from collections.abc import Iterator, Mapping, MappingView, Set
+from collections.abc import ItemsView, Iterator, KeysView, Mapping, Set, ValuesView
 from contextlib import suppress
 from decimal import Decimal
 from enum import Enum
@@ -56,7 +56,7 @@ class _Reader:
     def _parts(self, value: Any) -> Any:
         if isinstance(value, Mapping):
             return {self._key(key): self.plain(part) for key, part in value.items()}
-        if isinstance(value, list | tuple | deque | range | MappingView | Iterator):
+        if isinstance(value, list | tuple | deque | range | KeysView | ItemsView | ValuesView | Iterator):
             return [self.plain(part) for part in value]
         if isinstance(value, Set):  # Sorted, so that the prompt is the same in every process.
             return sorted(map(self.plain, value), key=_order)

@@ -44,7 +44,8 @@ def _as_meant(schema: Schema) -> Schema:
         schema["prefixItems"] = schema.pop("items")
         schema["items"] = schema.pop("additionalItems", True)
     if schema.pop("nullable", False):  # OpenAPI's spelling, which transformers also writes.
-        return or_null(schema)
+        combined = schema.keys() & {"$ref", "const", "allOf", "anyOf", "oneOf"}
+        return {"anyOf": [schema, {"type": "null"}]} if combined else or_null(schema)
     return schema
 
 

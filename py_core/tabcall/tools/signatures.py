@@ -6,12 +6,24 @@ import sys
 from collections.abc import Callable, Container, Mapping
 from inspect import Parameter
 from types import SimpleNamespace
-from typing import Annotated, Any, Required, get_args, get_origin, get_type_hints
+from typing import (
+    Annotated,
+    Any,
+    NotRequired,
+    Optional,
+    Required,
+    Unpack,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
+import typing_extensions
 from pydantic.fields import FieldInfo
-from typing_extensions import TypedDict
 
 from tabcall.errors import ToolDefinitionError
+
+_UNPACKS = (Unpack, typing_extensions.Unpack)  # Two objects on Python 3.11.
 
 
 class State(dict[str, Any]):
@@ -25,8 +37,9 @@ class Signature:
         self.function = function
         fixed = _fixed_keywords(function)
         namespaces = _namespaces(innermost(function))
-        self._all = [_resolved(p, *namespaces) for p in _parameters(function) if p.name not in fixed]
-        self._state = [p.name for p in self._all if _is_state(p.annotation)]
+        declared = [_resolved(p, *namespaces) for p in _parameters(function) if p.name not in fixed]
+        self._all = [p for parameter in declared for p in _unpacked(parameter) if p.name not in fixed]
+        self._state = [p.name for p in self._all if _is_state(p)]
         self._hidden = fixed | set(self._state)
         self.named = {p.name: p for p in self._all if p.name not in self._hidden and _is_named(p)}
         """The parameters that the model may fill."""
@@ -36,7 +49,7 @@ class Signature:
     def as_record(self, only: Container[str] | None = None) -> Any:
         """The parameters as a TypedDict, which unlike a Pydantic model reserves no field names."""
         fields = {name: _field(p) for name, p in self.named.items() if only is None or name in only}
-        build: Any = TypedDict
+        build: Any = typing_extensions.TypedDict
         extra = {} if self.rest is None else {"extra_items": _annotation(self.rest)}
         return build("Arguments", fields, total=False, **extra)
 
@@ -72,10 +85,17 @@ def labels_of(function: Any) -> tuple[str, str | None]:
 def is_required(parameter: Parameter) -> bool:
     if parameter.kind is parameter.VAR_POSITIONAL:
         return False
-    annotation = parameter.annotation
-    metadata = get_args(annotation) if get_origin(annotation) is Annotated else ()
+    _, metadata = split_annotation(parameter)
     fields = [part for part in (parameter.default, *metadata) if isinstance(part, FieldInfo)]
     return not has_plain_default(parameter) and all(field.is_required() for field in fields)
+
+
+def split_annotation(parameter: Parameter) -> tuple[Any, list[Any]]:
+    """The type, which is `Any` where none is written, and what `Annotated` adds to it."""
+    if get_origin(parameter.annotation) is Annotated:
+        annotation, *metadata = get_args(parameter.annotation)
+        return annotation, metadata
+    return _annotation(parameter), []
 
 
 def has_plain_default(parameter: Parameter) -> bool:
@@ -136,10 +156,23 @@ def _resolved(parameter: Parameter, module: dict[str, Any], local: dict[str, Any
         ) from None
 
 
-def _is_state(annotation: Any) -> bool:
-    if get_origin(annotation) is Annotated:
-        return _is_state(get_args(annotation)[0])
-    return annotation is State or annotation == State | None
+def _unpacked(parameter: Parameter) -> list[Parameter]:
+    """`**options: Unpack[Options]` stands for the keys of that TypedDict."""
+    if parameter.kind is not parameter.VAR_KEYWORD or get_origin(parameter.annotation) not in _UNPACKS:
+        return [parameter]
+    (options,) = get_args(parameter.annotation)
+    keywords = []
+    for name, hint in get_type_hints(options, include_extras=True).items():
+        marker = get_origin(hint) if get_origin(hint) in (Required, NotRequired) else None
+        required = marker is Required if marker else name in options.__required_keys__
+        default = Parameter.empty if required else ...
+        annotation = get_args(hint)[0] if marker else hint
+        keywords.append(Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation))
+    return keywords
+
+
+def _is_state(parameter: Parameter) -> bool:
+    return split_annotation(parameter)[0] in (State, State | None)
 
 
 def _is_named(parameter: Parameter) -> bool:
@@ -154,11 +187,15 @@ def _annotation(parameter: Parameter) -> Any:
 
 
 def _field(parameter: Parameter) -> Any:
-    annotation = _annotation(parameter)
     if parameter.kind is parameter.VAR_POSITIONAL:
-        annotation = list[annotation]  # type: ignore[valid-type]
-    elif isinstance(parameter.default, FieldInfo):
-        annotation = Annotated[annotation, parameter.default]
-    elif parameter.default is None and annotation is not Any:
-        annotation = annotation | None
+        return list[parameter.annotation]  # type: ignore[name-defined]
+    annotation, metadata = split_annotation(parameter)
+    default = parameter.default
+    if isinstance(default, FieldInfo):
+        metadata.append(default)
+        default = default.default
+    if default is None and annotation is not Any:  # `limit: int = None`
+        annotation = Optional[annotation]  # noqa: UP045
+    if metadata:
+        annotation = Annotated[annotation, *metadata]
     return Required[annotation] if is_required(parameter) else annotation

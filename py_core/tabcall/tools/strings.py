@@ -9,6 +9,9 @@ from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from tabcall.errors import ToolDefinitionError
 
+LOCAL_TIME = "x-local-time"
+"""Our own keyword, for Python's `time` and `datetime`, which need no offset."""
+
 _DATE = r"(?P<date>\d{4}-\d\d-\d\d)"
 _HOUR_AND_MINUTE = r"([01]\d|2[0-3]):[0-5]\d"
 _SECOND = r":[0-5]\d(\.\d+)?"

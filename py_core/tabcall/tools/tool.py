@@ -11,7 +11,7 @@ from tabcall.errors import ToolDefinitionError
 from tabcall.grammar import require_satisfiable
 from tabcall.limits import MAX_SCHEMA_DEPTH, MAX_TOOLS
 from tabcall.tools.binding import Binding, bind_record, bind_schema
-from tabcall.tools.generated import define_class, define_function
+from tabcall.tools.generated import define_class, define_function, record_of
 from tabcall.tools.records import Record, is_record
 from tabcall.tools.schemas import parameters_of
 from tabcall.tools.signatures import Signature, State, labels_of
@@ -50,7 +50,7 @@ class Tool:
         requires_approval: bool | None = None,
         final: bool | None = None,
     ) -> None:
-        self._record: tuple[Any, Record] | None = None
+        self._record: Record | None = None
         try:
             if isinstance(source, Tool):
                 vars(self).update(vars(source))
@@ -113,15 +113,14 @@ class Tool:
             self.definition = read_definition(source)
             self._binding = Binding(dict)
         elif is_record(source):
-            record = Record(source)
-            self.definition = define_class(source, record)
-            self._record, self._binding = (source, record), Binding(record.convert)
+            self._record = Record(source)
+            self.definition = define_class(self._record)
+            self._binding = Binding(self._record.convert)
         elif callable(source) and not inspect.isclass(source):
             signature = Signature(source)
-            fields = signature.as_record()
-            record = Record(fields)
-            self.definition = define_function(signature, record)
-            self._record, self._binding = (fields, record), Binding(record.convert, signature)
+            self._record = record_of(signature)
+            self.definition = define_function(signature, self._record)
+            self._binding = Binding(self._record.convert, signature)
         else:
             raise ToolDefinitionError(
                 f"{source!r:.80} cannot be a tool. Pass a function, a Pydantic model, a dataclass, "
@@ -156,7 +155,7 @@ class Tool:
         if self._record is None:
             self._binding = bind_schema(self.parameters, signature)
         else:
-            self._binding = bind_record(*self._record, signature)
+            self._binding = bind_record(self.parameters, self._record, signature)
 
     def _name_so_far(self, source: Any) -> Any:
         if hasattr(self, "definition"):

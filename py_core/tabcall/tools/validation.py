@@ -13,7 +13,7 @@ from tabcall.errors import InvalidArguments
 from tabcall.limits import MAX_ARGUMENT_DEPTH
 from tabcall.tools.faults import faults_of_schema, refusal, show
 from tabcall.tools.schemas import Schema, rewrite
-from tabcall.tools.strings import fits_format, matcher
+from tabcall.tools.strings import LOCAL_TIME, fits_format, matcher
 
 Faults = Iterator[ValidationError]
 _TOO_DEEP = "The arguments are nested too deeply. Use a flatter value."
@@ -46,7 +46,7 @@ def _for_python(schema: Schema) -> Schema:
     if "properties" in schema:
         schema.setdefault("additionalProperties", False)
     if "format" in schema:
-        schema["x-local-time"] = True
+        schema[LOCAL_TIME] = True
     return schema
 
 
@@ -100,7 +100,7 @@ def _pattern(checker: Any, pattern: str, value: Any, schema: Schema) -> Faults:
 
 
 def _format(checker: Any, name: str, value: Any, schema: Schema) -> Faults:
-    if isinstance(value, str) and not fits_format(name, value, local_time="x-local-time" in schema):
+    if isinstance(value, str) and not fits_format(name, value, local_time=LOCAL_TIME in schema):
         yield ValidationError("")
 
 

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from tabcall.errors import ToolDefinitionError
-from tabcall.tools.schemas import Schema, schema_of_type_name
+from tabcall.tools.schemas import Schema, rewrite, schema_of_type_name
+from tabcall.tools.strings import matcher
 
 _SHAPE = '{"name": ..., "description": ..., "parameters": {"type": "object", "properties": {...}}}'
 _PARAMETERS_ALIASES = {"input_schema", "inputSchema"}  # Anthropic's and MCP's names.
@@ -26,7 +27,7 @@ def read_definition(source: str | Mapping[str, Any]) -> dict[str, Any]:
         )
     parameters = function.get("parameters")
     if parameters is None:
-        for key in function.keys() & {"arguments", "args", "params", "properties", "schema"}:
+        for key in sorted(function.keys() & {"arguments", "args", "params", "properties", "schema"}):
             raise ToolDefinitionError(
                 f"The definition has {key!r} but no 'parameters'. Write it as {_SHAPE}."
             )
@@ -103,3 +104,10 @@ def require_well_formed(schema: Schema) -> None:
             f"Arguments go by name, so 'parameters' cannot have the type {schema['type']!r}. "
             'Make it one of the "properties" of an object.'
         )
+    rewrite(schema, _require_regular_expressions)
+
+
+def _require_regular_expressions(schema: Schema) -> Schema:
+    for pattern in schema.get("pattern", ""), *schema.get("patternProperties", ()):
+        matcher(pattern)
+    return schema
