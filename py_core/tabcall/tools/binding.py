@@ -46,7 +46,7 @@ def bind_schema(schema: Schema, run: Signature) -> Binding:
             return Binding(lambda arguments: {only.name: whole.convert(arguments)}, run)
     # Where the schema lists the arguments, the function's other parameters are not the model's to set.
     if "properties" in schema and not schema.keys() & {"$ref", "allOf", "anyOf", "oneOf", "if"}:
-        names = list(properties)
+        names = list(dict.fromkeys([*properties, *schema.get("required", ())]))
         _require_same_names(run, names)
     else:
         names = list(run.named)

@@ -72,6 +72,8 @@ def faults_of_schema(error: "ValidationError") -> Iterator[str]:
         yield f"{_list(_place([*path, name]) for name in missing)} {verb} missing."
     elif error.validator == "additionalProperties":
         yield unknown_key([*path, error.message], _keyword(error, "properties") or ())
+    elif "propertyNames" in error.absolute_schema_path:
+        yield f"{_place(path)} has the key {show(given)}, but a key must {_rule(error)}."
     elif error.context and (nearest := _nearest_branch(error.context)):
         yield from faults_of_schema(nearest)
     else:

@@ -50,7 +50,7 @@ class Record:
     def schema(self) -> Schema:
         """A compact schema in declaration order, since every token of it is read at every start."""
         with _explaining_unusable_types():
-            schema = self._adapter.json_schema(schema_generator=_DeclarationOrder)
+            schema = self._adapter.json_schema(schema_generator=_Generator)
         compact: Schema = rewrite(_inline_single_uses(rewrite(schema, _without_labels)), tidy)
         return compact
 
@@ -65,19 +65,27 @@ class Record:
 
 
 def tidy(schema: Schema) -> Schema:
-    """The same schema, with a union of bare types as a list, the type first and the description last."""
+    """The same schema in fewer words, with the type first and the description last."""
     branches = schema.get("anyOf", ())
     if branches and all(part.keys() == {"type"} and isinstance(part["type"], str) for part in branches):
         schema["type"] = [part["type"] for part in schema.pop("anyOf")]
+    if {} in branches:
+        del schema["anyOf"]
+    if schema.get("items") == {}:
+        del schema["items"]
     rank = {"type": -1, "description": 1, "$defs": 2}
     return dict(sorted(schema.items(), key=lambda item: rank.get(item[0], 0)))
 
 
-class _DeclarationOrder(GenerateJsonSchema):
+class _Generator(GenerateJsonSchema):
     ignored_warning_kinds: set[JsonSchemaWarningKind] = {"skipped-choice", "non-serializable-default"}  # noqa: RUF012
 
     def sort(self, value: Schema, parent_key: str | None = None) -> Schema:
         return value
+
+    def field_is_present(self, field: Any) -> bool:
+        """A dataclass would ignore a value for a field that is not `init`."""
+        return field.get("init") is not False and super().field_is_present(field)
 
 
 def _without_labels(schema: Schema) -> Schema:

@@ -66,10 +66,9 @@ class _Reader:
             return self._model(value)
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
             return self.plain({field.name: getattr(value, field.name) for field in dataclasses.fields(value)})
-        if callable(getattr(value, "tolist", None)) and not isinstance(
-            value, type
-        ):  # Arrays and their scalars.
-            return self.plain(value.tolist())
+        for method in "to_dict", "tolist":  # Tables, which `tolist` would strip of their labels, and arrays.
+            if callable(getattr(type(value), method, None)):
+                return self.plain(getattr(value, method)())
         return to_jsonable_python(value, fallback=str)
 
     def _model(self, model: Any) -> Any:

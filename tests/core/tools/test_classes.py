@@ -145,6 +145,15 @@ async def test_a_recursive_union_has_properties_at_the_top_and_is_checked_at_dep
         tool.validate(nested("one"))
 
 
+def test_a_field_that_the_constructor_does_not_take_is_not_offered():
+    @dataclass
+    class Order:
+        items: list
+        total: int = field(init=False, default=0)
+
+    assert Tool(Order).parameters["properties"] == {"items": {"type": "array"}}
+
+
 def test_a_class_without_named_fields_is_refused():
     with pytest.raises(ToolDefinitionError, match="no named fields"):
         Tool(RootModel[list[int]])

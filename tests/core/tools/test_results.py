@@ -41,6 +41,11 @@ class Scalar:
         return 7
 
 
+class Series(Scalar):
+    def to_dict(self):
+        return {"tea": Scalar()}
+
+
 class Opaque:
     def __str__(self):
         return "an opaque thing"
@@ -69,6 +74,7 @@ class Drawing:
         ([b"caf\xc3\xa9", b"\xff\xfe"], '["café", "[2 bytes of binary data]"]'),
         (Row(Size.SMALL), '{"size": "S", "picture": null}'),
         (Receipt(day=date(2030, 1, 2), card="4242"), '{"day": 2030, "card": "**********", "extra": null}'),
+        (Series(), '{"tea": 7}'),
         ([Scalar(), Opaque()], '[7, "an opaque thing"]'),
         pytest.param("bad \udc80 name", r"bad \udc80 name", id="surrogate"),
         pytest.param({"n": [10**5000]}, '{"n": [1' + "0" * 5000 + "]}", id="huge"),

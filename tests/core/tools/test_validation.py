@@ -47,6 +47,7 @@ def complaint(tool, value):
         (date, "1704067200", 'x is "1704067200", but must be a real date written as YYYY-MM-DD.'),
         (list[int], [1, "b"], 'x[1] is "b", but must be an integer.'),
         (list[int] | str, 5, "x is 5, but must be an array or be a string."),
+        (dict[Literal["a"], int], {"c": 1}, 'x has the key "c", but a key must be "a".'),
         (set[int], [1, 1], "x is [1, 1], but must not repeat an item."),
     ],
 )

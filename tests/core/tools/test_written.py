@@ -105,6 +105,11 @@ async def test_what_run_cannot_do_without_comes_from_the_schema_or_the_model():
         tool.validate({})
 
 
+async def test_a_name_that_is_only_required_counts_as_listed():
+    written = {"name": "f", "parameters": {"properties": {"a": {}}, "required": ["a", "b"]}}
+    assert await Tool(written, run=lambda a, b: a + b).call({"a": 1, "b": 2}) == 3
+
+
 async def test_a_typed_run_gets_its_types():
     class Day(BaseModel):
         x: date
