@@ -71,7 +71,7 @@ class Pattern:
     def __init__(self, rests: frozenset[_Terms], known: dict[frozenset[_Terms], Pattern]) -> None:
         self._rests = rests
         self._known = known
-        self._after: dict[int, Pattern] = {}
+        self._after: dict[int, frozenset[_Terms]] = {}  # Keys of `known`, so that states form no chain.
         self.may_end = any(map(_may_be_empty, rests))
 
     @cached_property
@@ -93,8 +93,8 @@ class Pattern:
                 rests = frozenset({(_ANY_TEXT,)})
             if rests not in self._known:
                 self._known[rests] = Pattern(rests, self._known)
-            self._after[character] = self._known[rests]
-        return self._after[character]
+            self._after[character] = self._known[rests]._rests
+        return self._known[self._after[character]]
 
 
 def compile_pattern(source: str) -> Pattern | None:

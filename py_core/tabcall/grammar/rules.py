@@ -2,6 +2,9 @@
 
 A rule stands for a set of texts. What remains of a rule after a byte is again a rule, so a rule is also
 a position in the grammar, and nothing has to be compiled before it is reached.
+
+No rule may own a long chain of others. Python frees a chain by recursion, which in Pyodide 314 overflows
+the JavaScript stack and ends the interpreter. So what is built on the way is kept in flat tables.
 """
 
 from __future__ import annotations
@@ -9,6 +12,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Self
+
+_KEPT_TRIE_DEPTH = 32
 
 
 class Rule:
@@ -62,32 +67,37 @@ class Trie(Rule):
         self.next_bytes = bytes(self._entries)
 
     def step(self, byte: int) -> Self | None:
-        if byte not in self._children and byte in self._entries:
-            self._children[byte] = type(self)(self._entries[byte], self._depth + 1)
-        return self._children.get(byte)
+        child = self._children.get(byte)
+        if child is None and byte in self._entries:
+            child = type(self)(self._entries[byte], self._depth + 1)
+            if self._depth < _KEPT_TRIE_DEPTH:
+                self._children[byte] = child
+        return child
 
     def ways(self) -> Sequence[tuple[Rule, Rule]]:
         return self._ways
 
 
 class Lazy(Rule):
-    """A rule that is built when it is first reached, so it can refer to itself."""
+    """A rule that is looked up each time it is reached, so it can refer to itself."""
 
-    def __init__(self, build: Callable[[], Rule]) -> None:
-        self._build = build
-
-    @cached_property
-    def _rule(self) -> Rule:
-        return self._build()
+    def __init__(self, find: Callable[[], Rule]) -> None:
+        self._find = find
 
     def ways(self) -> Sequence[tuple[Rule, Rule]]:
-        return ((self._rule, EMPTY),)
+        return ((self._find(), EMPTY),)
 
 
-class _Literal(Lazy):
+class _Literal(Rule):
     def __init__(self, text: bytes) -> None:
-        super().__init__(lambda: Trie([(text, EMPTY)]))
         self._text = text
+
+    @cached_property
+    def _trie(self) -> Trie:
+        return Trie([(self._text, EMPTY)])
+
+    def ways(self) -> Sequence[tuple[Rule, Rule]]:
+        return ((self._trie, EMPTY),)
 
     def split(self) -> tuple[bytes, Rule]:
         return self._text, EMPTY

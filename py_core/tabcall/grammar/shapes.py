@@ -44,7 +44,7 @@ class Constant:
     depth: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Array:
     first: list[Schemas]
     rest: Schemas
@@ -55,7 +55,7 @@ class Array:
         return self.first[index] if index < len(self.first) else self.rest
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Object:
     properties: dict[str, Schemas]
     required: frozenset[str]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache, partial
 
 from tabcall.errors import ToolDefinitionError
 from tabcall.grammar.document import Schema
@@ -13,13 +13,15 @@ from tabcall.grammar.state import start
 from tabcall.grammar.strings import Except, string
 from tabcall.limits import MAX_ARGUMENT_DEPTH
 
+_COMMA = literal(b", ")
+
 
 def json_value(schema: Schema, *, relaxed: bool = False) -> Rule:
     """The JSON texts that fit `schema`, which `require_satisfiable` has passed.
 
     With `relaxed`, values need only have the right keys and types: a superset of the strict texts.
     """
-    return Lazy(lambda: _Values(Graph(schema, relaxed)).rule((schema,), MAX_ARGUMENT_DEPTH))
+    return Lazy(cache(lambda: _Values(Graph(schema, relaxed)).rule((schema,), MAX_ARGUMENT_DEPTH)))
 
 
 def accepts(schema: Schema, text: str) -> bool:
@@ -51,6 +53,9 @@ class _Values:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._rules: dict[tuple[tuple[int, ...], int], Rule] = {}
+        self._items = lru_cache(maxsize=1024)(self._build_items)
+        self._members = cache(self._build_members)
+        self._property = cache(self._build_property)
 
     def rule(self, schemas: Schemas, room: int) -> Rule:
         """`NOTHING` if no value fits, which drops the key or comma before it from the grammar too."""
@@ -64,45 +69,37 @@ class _Values:
                     case Scalar(rule):
                         options.append(rule)
                     case Array():
-                        options.append(sequence(literal(b"["), self._items(shape, 0, room - 1)))
+                        items = Lazy(partial(self._items, shape, 0, room - 1))
+                        options.append(sequence(literal(b"["), items))
                     case Object():
-                        options.append(sequence(literal(b"{"), self._members(shape, room - 1)))
+                        members = Lazy(partial(self._members, shape, 0, room - 1))
+                        options.append(sequence(literal(b"{"), members))
             self._rules[key] = choice(*options, _Constants(constants.items()) if constants else NOTHING)
         return self._rules[key]
 
-    def _items(self, array: Array, count: int, room: int) -> Rule:
+    def _build_items(self, array: Array, count: int, room: int) -> Rule:
         """The rest of an array that has `count` items so far."""
+        close = literal(b"]") if count >= array.least else NOTHING
+        if count >= array.most:
+            return close
+        item = sequence(_COMMA if count else EMPTY, self.rule(array.item(count), room))
+        if count >= max(1, array.least, len(array.first)) and array.most == math.inf:
+            return sequence(repeat(item), close)
+        return choice(close, sequence(item, Lazy(partial(self._items, array, count + 1, room))))
 
-        def build() -> Rule:
-            close = literal(b"]") if count >= array.least else NOTHING
-            if count >= array.most:
-                return close
-            item = sequence(literal(b", " if count else b""), self.rule(array.item(count), room))
-            if count >= max(1, array.least, len(array.first)) and array.most == math.inf:
-                return sequence(repeat(item), close)
-            return choice(close, sequence(item, self._items(array, count + 1, room)))
-
-        return Lazy(build)
-
-    def _members(self, shape: Object, room: int) -> Rule:
-        """All of an object after its brace: the properties in order, then any other keys."""
+    def _build_members(self, shape: Object, passed: int, room: int) -> Rule:
+        """The rest of an object after its first `passed` properties: later ones, then any other keys."""
+        comma = _COMMA if passed else EMPTY
         names = list(shape.properties)
-        close = literal(b"}")
+        options = []
+        for index, name in enumerate(names[passed:], passed):
+            options.append(self._property(shape, name, index, room))
+            if name in shape.required:
+                return sequence(comma, choice(*options))
+        other = sequence(string(Except(names)), literal(b": "), self.rule(shape.others, room))
+        others = sequence(other, repeat(sequence(_COMMA, other)), literal(b"}"))
+        return choice(literal(b"}"), sequence(comma, choice(*options, others)))
 
-        @cache
-        def member(index: int) -> Rule:
-            value = self.rule(shape.properties[names[index]], room)
-            rest = Lazy(lambda: following(index + 1, b", "))
-            return sequence(literal(spell(names[index]) + b": "), value, rest)
-
-        def following(first: int, comma: bytes) -> Rule:
-            options = []
-            for index in range(first, len(names)):
-                options.append(member(index))
-                if names[index] in shape.required:
-                    return sequence(literal(comma), choice(*options))
-            other = sequence(string(Except(names)), literal(b": "), self.rule(shape.others, room))
-            others = sequence(other, repeat(sequence(literal(b", "), other)), close)
-            return choice(close, sequence(literal(comma), choice(*options, others)))
-
-        return Lazy(lambda: following(0, b""))
+    def _build_property(self, shape: Object, name: str, index: int, room: int) -> Rule:
+        rest = Lazy(partial(self._members, shape, index + 1, room))
+        return sequence(literal(spell(name) + b": "), self.rule(shape.properties[name], room), rest)

@@ -1,3 +1,4 @@
+import gc
 import json
 from pathlib import Path
 
@@ -137,3 +138,18 @@ def test_large_enums_and_item_counts():
     schema = {"items": {"enum": [f"city {number}" for number in range(1000)]}, "maxItems": 100_000}
     assert accepts(schema, json.dumps(["city 999"] * 2000))
     assert not accepts(schema, '["city 1000"]')
+
+
+@pytest.mark.parametrize(
+    ("schema", "value"),
+    [
+        ({"maxItems": 100_000}, [None] * 5000),
+        ({"pattern": "^a{0,100000}$"}, "a" * 5000),
+        ({"const": "a" * 20_000}, "a" * 20_000),
+        (record(**dict.fromkeys(map(str, range(1000)), NULL)), dict.fromkeys(map(str, range(1000)))),
+    ],
+    ids=["items", "pattern", "const", "properties"],
+)
+def test_freeing_the_grammar_of_a_long_value_does_not_overflow_the_stack_in_pyodide(schema, value):
+    assert accepts(schema, json.dumps(value))
+    gc.collect()
