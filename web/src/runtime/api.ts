@@ -126,7 +126,7 @@ export interface Tabcall {
   define(app: AppSource, options?: { signal?: AbortSignal }): Promise<App>;
   /** Has the model read an app's instructions and tools ahead of time. Any later request cuts it short. */
   warm(options?: RunOptions): Promise<void>;
-  /** Runs take turns. Each starts a fresh conversation unless it is given a `history`. */
+  /** A fresh conversation, unless it is given a `history`. Runs that overlap take turns at the model. */
   run(prompt: string | null, options?: RunOptions): Promise<Result>;
   /** The events of `run`, of which the last is the `Result`. Leaving the loop stops the run. */
   stream(prompt: string | null, options?: RunOptions): AsyncIterableIterator<RunEvent>;
@@ -170,7 +170,7 @@ export interface RunOptions extends Settings {
   history?: Message[];
   /** An object, or its JSON text. The default is the app's own. */
   state?: JsonObject | string;
-  /** Replaces all that the working folder holds. */
+  /** Replaces all that the working folder holds, once any earlier run that gave `files` has ended. */
   files?: Files;
   onEvent?(event: RunEvent): void;
   /** Decides on a call that needs approval: yes, no, or other arguments (an object, or its JSON text). */

@@ -1,0 +1,90 @@
+/** `site.json`, as `tabcall_web` writes it. Paths are relative to the site, and those of folders end in `/`. */
+
+import type { App, JsonObject, ModelInfo } from "./api";
+import { failure } from "./failure";
+
+/** A file whose path holds a hash, so that what is at that path never changes. */
+export interface Asset {
+  path: string;
+  size: number;
+  sha256: string;
+  /** Where to fetch it, if not from the site. */
+  url?: string;
+}
+
+export interface Shape {
+  layers: number;
+  kv_heads: number;
+  head_size: number;
+  vocabulary: number;
+  max_context: number;
+}
+
+export interface Layout {
+  version: 1;
+  id: string;
+  demo: boolean;
+  model: ModelInfo;
+  apps: App[];
+  scripts: { folder: string; files: Asset[] };
+  /** Fetched only once a model runs code. */
+  sandbox: { folder: string };
+  python: {
+    folder: string;
+    lock: JsonObject;
+    script: Asset;
+    wasm: Asset;
+    library: Asset;
+    micropip: Asset;
+    wheels: Asset[];
+    /** Zip files with the local modules and data of apps, by the `file_name` of each. */
+    companions: Record<string, Asset>;
+  };
+  engine: { script: Asset; wasm: Asset };
+  bundle: {
+    card: JsonObject;
+    format: string | null;
+    shape: Shape;
+    graph: Asset;
+    weights: Asset[];
+    tokenizer: Asset;
+  };
+}
+
+export async function fetchLayout(root: string): Promise<Layout> {
+  const address = `${root}site.json`;
+  try {
+    return await (await fetch(address, { cache: "no-cache" })).json();
+  } catch {
+    throw failure(
+      "LoadError",
+      `${address} cannot be read. Check the connection, and that the whole site is served over HTTP.`,
+    );
+  }
+}
+
+export function siteUpdated(): Error {
+  return failure("SiteUpdated", "This site has been updated since the page was opened. Reload the page.");
+}
+
+export function pythonAssets({ python, bundle }: Layout): Asset[] {
+  const { script, wasm, library, micropip, wheels, companions } = python;
+  return [script, wasm, library, micropip, ...wheels, ...Object.values(companions), bundle.tokenizer];
+}
+
+export function modelAssets({ engine, bundle }: Layout): Asset[] {
+  return [engine.script, engine.wasm, bundle.graph, ...bundle.weights];
+}
+
+/** All that a load waits for. */
+export function assetsOf(layout: Layout): Asset[] {
+  return [...pythonAssets(layout), ...modelAssets(layout)];
+}
+
+export function sizeOf(assets: Asset[]): number {
+  return assets.reduce((sum, asset) => sum + asset.size, 0);
+}
+
+export function nameOf(asset: Asset): string {
+  return decodeURIComponent(asset.path.slice(asset.path.lastIndexOf("/") + 1));
+}

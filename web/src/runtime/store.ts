@@ -1,0 +1,10 @@
+/** The site's own part of Cache Storage, which the main thread, the workers and the service worker share. */
+
+export function storeName(root: string): string {
+  return `tabcall ${root}`;
+}
+
+/** Nothing on plain HTTP, or where the user has blocked storage. */
+export async function openStore(root: string): Promise<Cache | undefined> {
+  return globalThis.caches?.open(storeName(root)).catch(() => undefined);
+}

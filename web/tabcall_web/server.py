@@ -1,0 +1,74 @@
+"""A static server for one site, on this machine alone."""
+
+import sys
+from functools import partial
+from http import HTTPStatus
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from threading import Thread
+from typing import Any, BinaryIO, Self
+from urllib.parse import urlsplit
+
+from tabcall.errors import TabcallError
+
+ISOLATION = {"Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Embedder-Policy": "require-corp"}
+"""Browsers give threads only to pages that have these headers."""
+
+
+class _Handler(SimpleHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    # Windows takes these from its registry, where they are often wrong.
+    extensions_map = {".js": "text/javascript", ".css": "text/css", ".html": "text/html"}  # noqa: RUF012
+
+    def send_head(self) -> BinaryIO | None:
+        # Any other name is another site's, pointed at this machine so that its pages may read ours.
+        if urlsplit(f"//{self.headers['Host']}").hostname not in ("127.0.0.1", "localhost"):
+            self.send_error(HTTPStatus.FORBIDDEN, "Open this site as localhost")
+        elif not Path(self.translate_path(self.path)).resolve().is_relative_to(self.directory):
+            self.send_error(HTTPStatus.NOT_FOUND)
+        else:
+            return super().send_head()
+        return None
+
+    def list_directory(self, path: Any) -> None:
+        self.send_error(HTTPStatus.NOT_FOUND)
+
+    def end_headers(self) -> None:
+        for name, value in (ISOLATION | {"Cache-Control": "no-store"}).items():
+            self.send_header(name, value)
+        super().end_headers()
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+
+class _Server(ThreadingHTTPServer):
+    allow_reuse_address = sys.platform != "win32"  # There it would let two servers share a port.
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        if not isinstance(sys.exception(), ConnectionError):  # A tab may close in the middle of a file.
+            super().handle_error(request, client_address)
+
+
+class SiteServer:
+    """Serves `folder` at `url` from a thread, until it is closed. Port 0 is any free one."""
+
+    def __init__(self, folder: Path, port: int = 0) -> None:
+        try:
+            self._server = _Server(("127.0.0.1", port), partial(_Handler, directory=folder.resolve()))
+        except (OSError, OverflowError) as error:
+            raise TabcallError(
+                f"Cannot listen on port {port}: {error}. Choose another with --port."
+            ) from None
+        self.url = f"http://127.0.0.1:{self._server.server_port}/"
+        Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
+
+    def close(self) -> None:
+        self._server.shutdown()
+        self._server.server_close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
