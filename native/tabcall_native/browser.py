@@ -123,8 +123,8 @@ class _Tab:
                 return await work
             except PlaywrightError as error:
                 raise ModelError(
-                    f"The browser failed: {error.message.splitlines()[0]}. Check that Chromium starts and has "
-                    "memory enough, then load the model again."
+                    f"The browser failed: {error.message.splitlines()[0]}. "
+                    "Check that Chromium starts and has memory enough, then load the model again."
                 ) from error
 
         return asyncio.run_coroutine_threadsafe(explained(), self._loop)

@@ -29,5 +29,5 @@ def find_chromium(playwrights: str | None = None) -> str:
     if found := next(filter(None, map(shutil.which, _NAMES)), None):
         return found
     raise ModelError(
-        "There is no Chromium here. Run `playwright install chromium`, or set TABCALL_CHROMIUM to Chrome's path."
+        "No Chromium was found. Run `playwright install chromium`, or set TABCALL_CHROMIUM to a Chrome."
     )

@@ -33,7 +33,7 @@ def build_scripts(*, page: bool) -> Path:
     """The folder that `build.mjs` writes. Without `page` it holds only what `tabcall.js` needs."""
     install_packages()
     parts = ["runtime", "sandbox", *(["page"] if page else [])]
-    inputs = [
+    inputs: list[bytes | str] = [
         *(fingerprint_of(WEB / "src" / part) for part in parts),
         *((WEB / name).read_bytes() for name in ("build.mjs", "package-lock.json", "tsconfig.json")),
     ]

@@ -57,7 +57,7 @@ def download_wheels(requirements: Iterable[str], folder: Path) -> None:
     """Fill `folder` with wheels that Pyodide can run. Those already in it are used too."""
     info = pyodide_lock()["info"]
     target = ["--python-version", info["python"], "--platform", f"pyemscripten_{info['abi_version']}_wasm32"]
-    options = ["--only-binary", ":all:", "--dest", folder, "--find-links", folder, "--quiet"]
+    options = ["--only-binary", ":all:", "--dest", str(folder), "--find-links", str(folder), "--quiet"]
     command = [sys.executable, "-m", "pip", "download", *target, *options, *requirements]
     pip = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
     if pip.returncode:

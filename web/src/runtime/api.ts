@@ -89,6 +89,8 @@ export interface LoadOptions {
   context?: number | undefined;
   onProgress?(progress: Progress): void;
   onNotice?(notice: Notice): void;
+  /** Under `tabcall serve`, an app file was saved. Runs use the new apps from now on. */
+  onSite?(site: Site): void;
   /**
    * Asked before a large download off loopback, and after a load that never finished. Answer with
    * the files of a model bundle to read those instead. Without it the download starts unasked.
@@ -110,7 +112,7 @@ export interface Progress {
 
 /** Something that the user should know, though work goes on. */
 export interface Notice {
-  kind: "stand-in" | "one-thread" | "not-stored" | "restarted";
+  kind: "stand-in" | "one-thread" | "not-stored" | "restarted" | "app-fault";
   message: string;
 }
 

@@ -1,6 +1,7 @@
 /** The object that `start` returns. */
 
 import type * as api from "./api";
+import { currentLayout } from "./current";
 import { failure } from "./failure";
 import type { Job, Jobs } from "./jobs";
 import { stringify } from "./json";
@@ -47,13 +48,13 @@ export class Client implements api.Tabcall {
     this.#warming.abort();
     this.#warming = new AbortController();
     const signal = AbortSignal.any([this.#warming.signal, ...(options.signal ? [options.signal] : [])]);
-    const { apps } = await this.#loading.layout;
+    const { apps } = await currentLayout();
     await this.perform({ verb: "warm", request: orderFor(null, options, apps), signal });
   }
 
   async run(prompt: string | null, options: api.RunOptions = {}): Promise<api.Result> {
     this.#warming.abort();
-    const { apps } = await this.#loading.layout;
+    const { apps } = await currentLayout();
     const job = new RunJob(prompt, options, apps);
     await this.perform(job);
     return job.finish();

@@ -2,6 +2,7 @@
 
 import type { Files, Notice } from "./api";
 import { failure } from "./failure";
+import type { Layout } from "./layout";
 import type { Setup, Supervisor, Verb } from "./protocol";
 import { unlessAborted } from "./streams";
 import { ModelProcess, PythonProcess } from "./workers";
@@ -38,7 +39,7 @@ export class Jobs {
   readonly #running = new Map<number, Job>();
 
   constructor(
-    private readonly setup: Setup,
+    private setup: Setup,
     private readonly threads: number,
     private readonly observer: Observer,
   ) {}
@@ -78,6 +79,14 @@ export class Jobs {
     } catch (error) {
       if (!job.signal?.aborted) throw error;
     }
+  }
+
+  /** An app's modules, data or packages have changed, so the next job gets a new Python. */
+  reinstall(layout: Layout): void {
+    this.setup = { ...this.setup, layout };
+    const python = this.#python;
+    const reason = failure("InterpreterLost", "The app's files changed, so Python was restarted. Ask again.");
+    python?.ready.then(() => python.end(reason)).catch(() => {}); // One that fails has ended anyway.
   }
 
   close(reason: Error): void {

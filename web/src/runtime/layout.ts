@@ -1,6 +1,6 @@
 /** `site.json`, as `tabcall_web` writes it. Paths are relative to the site, and those of folders end in `/`. */
 
-import type { App, JsonObject, ModelInfo } from "./api";
+import type { App, JsonObject, ModelInfo, Site } from "./api";
 import { failure } from "./failure";
 
 /** A file whose path holds a hash, so that what is at that path never changes. */
@@ -24,6 +24,8 @@ export interface Layout {
   version: 1;
   id: string;
   demo: boolean;
+  /** Set by a server that rewrites this file on each save. `fault` says why the latest save was not taken. */
+  live?: { fault: string | null };
   model: ModelInfo;
   apps: App[];
   scripts: { folder: string; files: Asset[] };
@@ -51,10 +53,10 @@ export interface Layout {
   };
 }
 
-export async function fetchLayout(root: string): Promise<Layout> {
+export async function fetchLayout(root: string, cache: RequestCache = "no-cache"): Promise<Layout> {
   const address = `${root}site.json`;
   try {
-    return await (await fetch(address, { cache: "no-cache" })).json();
+    return await (await fetch(address, { cache })).json();
   } catch {
     throw failure(
       "LoadError",
@@ -83,6 +85,11 @@ export function assetsOf(layout: Layout): Asset[] {
 
 export function sizeOf(assets: Asset[]): number {
   return assets.reduce((sum, asset) => sum + asset.size, 0);
+}
+
+export function siteOf(layout: Layout): Site {
+  const { id, demo, model, apps } = layout;
+  return { id, demo, model, apps, bytes: sizeOf(assetsOf(layout)) };
 }
 
 export function nameOf(asset: Asset): string {

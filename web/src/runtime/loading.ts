@@ -1,10 +1,10 @@
 /** From nothing to two running workers: the checks, the questions and the progress on the way. */
 
 import type { LoadOptions, Notice, Progress } from "./api";
-import { currentLayout, root } from "./current";
+import { currentLayout, follow, root } from "./current";
 import { failure } from "./failure";
 import { Jobs } from "./jobs";
-import { type Asset, assetsOf, sizeOf } from "./layout";
+import { type Asset, assetsOf, type Layout, siteOf, sizeOf } from "./layout";
 import { claim, enlistServiceWorker, keepForOffline, missingFrom } from "./offline";
 import type { Setup } from "./protocol";
 import { unlessAborted } from "./streams";
@@ -45,7 +45,6 @@ function wholeNumber(name: string, value: number, most: number): number {
 export class Loading {
   readonly notices: Notice[] = [];
   readonly threads: number;
-  readonly layout = currentLayout();
   /** Resolves once the workers have been started. */
   readonly jobs: Promise<Jobs>;
   readonly finished: Promise<void>;
@@ -74,7 +73,14 @@ export class Loading {
       notice: (notice) => this.#notice(notice),
     });
     signal.addEventListener("abort", () => jobs.close(signal.reason));
+    void follow(signal, (now, before) => this.#edited(jobs, now, before));
     return jobs;
+  }
+
+  #edited(jobs: Jobs, now: Layout, before: Layout): void {
+    if (JSON.stringify(now.python) !== JSON.stringify(before.python)) jobs.reinstall(now);
+    if (now.live?.fault) this.#notice({ kind: "app-fault", message: now.live.fault });
+    else this.options.onSite?.(siteOf(now));
   }
 
   async #finish(): Promise<void> {
@@ -87,13 +93,13 @@ export class Loading {
     } finally {
       attempt.mark(false);
     }
-    await keepForOffline(await this.layout, this.options.serviceWorker ?? false);
+    await keepForOffline(await currentLayout(), this.options.serviceWorker ?? false);
     this.#report("ready");
   }
 
   async #prepare(): Promise<Setup> {
     const { device, serviceWorker, threads } = this.options;
-    const layout = await this.layout;
+    const layout = await currentLayout();
     if (device && device !== "wasm") {
       throw failure(
         "LoadError",

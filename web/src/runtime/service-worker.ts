@@ -48,6 +48,8 @@ async function networkFirst(request: Request, key: string): Promise<Response> {
   if (!stored) return fresh;
   const late = new Promise<undefined>((resolve) => setTimeout(resolve, PATIENCE_MS));
   const response = await Promise.race([fresh.catch(() => undefined), late]);
+  // The site is gone. On localhost, the next project on this port should not inherit its headers.
+  if (response?.status === 404 && key.endsWith("site.json")) void self.registration.unregister();
   return response && response.status < 500 ? response : stored;
 }
 

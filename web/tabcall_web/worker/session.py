@@ -3,6 +3,7 @@
 import asyncio
 import json
 import signal
+import sys
 import traceback
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
@@ -36,6 +37,7 @@ class Session:
 
     @classmethod
     def in_pyodide(cls, page: Page) -> Self:
+        sys.path.remove("")  # Or a file that the user drops into the working folder could be imported.
         session = cls(page, Apps(Path("/apps")), Workspace(Path("/workspace")))
         signal.signal(signal.SIGINT, lambda *_: session.interrupt(page.interrupted_job()))
         return session
@@ -64,7 +66,7 @@ class Session:
         def end(task: asyncio.Task[None]) -> None:
             del self._tasks[job]
             error = None if task.cancelled() else task.exception()
-            outcome.set_result(error and _fault(error))
+            outcome.set_result(_fault(error) if error else None)
 
         work: Callable[[int, str], Any] = getattr(self, f"_{verb}")
         self._tasks[job] = asyncio.ensure_future(work(job, request))
@@ -76,7 +78,7 @@ class Session:
             self._tasks[job].cancel()
 
     def interrupt(self, job: int) -> None:
-        """Handles a signal, wherever Python is. Only the app's code is torn out of: ours awaits soon enough."""
+        """Handles a signal. It breaks only into the app's code, since ours awaits soon enough."""
         if job in self._in_app_code and asyncio.current_task() is self._tasks[job]:
             raise asyncio.CancelledError
 
@@ -128,6 +130,7 @@ class Session:
         await self.model.warm(load_request(request))
 
     def _open(self, job: int, file: dict[str, str]) -> App:
+        self._workspace.lend(self._apps.folder(file["file_name"]))
         self._in_app_code.add(job)
         try:
             return self._apps.open(**file)

@@ -43,6 +43,14 @@ class Workspace:
                 path.write_bytes(data)
         self.changed()
 
+    def lend(self, source: Path) -> None:
+        """Let tools open an app's own data by its relative path, without it counting as the user's."""
+        for link in filter(Path.is_symlink, self._folder.iterdir()):
+            link.unlink()
+        for entry in source.glob("*"):
+            if not (link := self._folder / entry.name).exists():
+                link.symlink_to(entry)
+
     def changed(self) -> Entries | None:
         """All that the folder holds, if that differs from the last time."""
         entries: Entries = [
