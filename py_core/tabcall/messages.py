@@ -3,9 +3,12 @@
 import json
 from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping
+from dataclasses import fields as dataclass_fields
+from dataclasses import is_dataclass
 from itertools import count
 from typing import Any
 
+from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from tabcall.errors import RequestError
@@ -21,6 +24,7 @@ _ROLES = {
     "ipython": "tool",
 }
 _REASONING_KEYS = ("reasoning_content", "thinking", "reasoning")
+_TEXT_KEYS = {"type", "text", "annotations", "cache_control"}
 _MEDIA_PARTS = ("image_url", "input_image", "input_audio", "input_file")
 
 
@@ -73,14 +77,13 @@ def _message(source: object) -> Message:
 
 
 def _fields(source: object, what: str) -> Mapping[str, Any]:
-    fields = source if isinstance(source, Mapping) else to_jsonable_python(source, fallback=_attributes)
-    if not isinstance(fields, Mapping):
-        raise ValueError(f"{what} must be a dict, not {type(source).__name__}.")
-    return fields
-
-
-def _attributes(source: object) -> object:
-    return getattr(source, "__dict__", None)
+    if isinstance(source, Mapping | BaseModel):
+        return dict(source)
+    if is_dataclass(source):
+        return {field.name: getattr(source, field.name) for field in dataclass_fields(source)}
+    if hasattr(source, "__dict__"):
+        return vars(source)
+    raise ValueError(f"{what} must be a dict, not {type(source).__name__}.")
 
 
 def _assistant(fields: Mapping[str, Any]) -> Message:
@@ -103,7 +106,7 @@ def _call(source: object) -> dict[str, Any]:
     if not name or not isinstance(name, str):
         raise ValueError('a call has no name. Write it as {"name": "...", "arguments": {...}}.')
     keys = ("arguments", "parameters", "args")
-    arguments = next((function[key] for key in keys if function.get(key)), {})
+    arguments: object = next((function[key] for key in keys if function.get(key)), {})
     if not isinstance(arguments, str):
         arguments = _json(_fields(arguments, "a call's `arguments`"))
     function = {"name": name, "arguments": arguments}
@@ -149,13 +152,13 @@ def _result(content: object) -> str:
 def _is_part(item: object) -> bool:
     if not isinstance(item, Mapping):
         return False
-    return item.get("type") in _MEDIA_PARTS or (item.get("type") == "text" and set(item) == {"type", "text"})
+    return item.get("type") in _MEDIA_PARTS or (item.get("type") == "text" and set(item) <= _TEXT_KEYS)
 
 
 def _json(value: object) -> str:
     try:
         return json.dumps(value, ensure_ascii=False, default=to_jsonable_python)
-    except (TypeError, ValueError, RecursionError) as error:
+    except (TypeError, ValueError, RuntimeError) as error:
         raise ValueError(f"it holds a value that is not JSON ({error}). Turn it into text first.") from None
 
 
@@ -165,7 +168,7 @@ def _supply_ids(messages: list[Message]) -> None:
     for message in messages:
         if message["role"] == "tool":
             rounds[-1][1].append(message)
-        elif message["role"] == "assistant":
+        else:
             rounds.append((message.get("tool_calls", []), []))
     taken = {call["id"] for calls, _ in rounds for call in calls}
     taken |= {result["tool_call_id"] for _, results in rounds for result in results}

@@ -61,8 +61,11 @@ class Block:
     def _continues(self, another: Lookahead | None) -> Reading[bool]:
         start = self.reader.position
         gap = (yield from self.reader.run(_BETWEEN_CALLS)).rstrip()
-        if gap.endswith(",") and (yield from self.reader.peek('"')):
-            raise Unreadable("The call goes on after its closing brace. Check that its braces match.")
+        if gap.endswith(","):
+            if (yield from self.reader.peek('"')):
+                raise Unreadable("The call goes on after its closing brace. Check that its braces match.")
+            if another and not (yield from self.reader.peek("<", FENCE)):
+                return True  # A comma promises a call, even if what follows is cut off or unreadable.
         if another and (yield from self.reader.ahead(another(self.reader))):
             return True
         self.reader.rewind(start + len(gap))
@@ -131,8 +134,8 @@ def _read_object(reader: Reader, call: Call) -> Reading[None]:
     # Running the call without a value that the model meant for it would be a wrong call.
     parameters = call.schema.get("properties", {}) if strays else {}
     for key in strays:
-        is_label = key in LABEL_KEYS
-        if (key in parameters and not is_label) if has_arguments else (key in parameters or not is_label):
+        signs = (key in parameters, key not in LABEL_KEYS)
+        if all(signs) if has_arguments else any(signs):
             call.refuse(f"{key!r} stands beside the tool's name. Put it inside the object of arguments.")
 
 

@@ -89,8 +89,10 @@ def _read_function_name(reader: Reader) -> Reading[str]:
 
 def _read_function(reader: Reader, call: Call) -> Reading[None]:
     call.start((yield from _read_function_name(reader)))
-    if not (yield from reader.peek(_CLOSE)):
+    if (yield from reader.peek("{")):
         yield from copy_value(reader, call.write)
+    elif not (yield from reader.peek(_CLOSE)):
+        yield from unexpected(reader, "a JSON object of arguments")
 
 
 def _read_after_tag(block: Block) -> Reading[None]:

@@ -71,9 +71,8 @@ def _read_function(reader: Reader, call: Call) -> Reading[None]:
     yield from reader.space()
     while (yield from reader.peek(_PARAMETER)):
         key = yield from _read_key(reader)
-        if key is None:
-            yield from unexpected(reader, "'>' after the parameter's name")
-            return
+        if not key:
+            yield from unexpected(reader, "a parameter's name and '>'")
         missing.discard(key)
         call.write(f"{separator}{encode(key)}: ")
         separator = ", "
@@ -84,10 +83,10 @@ def _read_function(reader: Reader, call: Call) -> Reading[None]:
     call.write("}")
 
 
-def _read_key(reader: Reader) -> Reading[str | None]:
+def _read_key(reader: Reader) -> Reading[str]:
     reader.skip(_PARAMETER)
     key = yield from reader.run(_KEY)
-    return key.strip() if (yield from reader.take(">")) else None
+    return key.strip() if (yield from reader.take(">")) else ""
 
 
 def _read_value(reader: Reader, call: Call, types: set[str], missing: Container[str]) -> Reading[None]:

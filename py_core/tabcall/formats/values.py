@@ -75,7 +75,7 @@ def copy_string(reader: Reader, sink: Sink, quote: str = '"') -> Reading[None]:
         reader.skip("\\")
         escaped = yield from reader.upcoming()
         reader.skip(escaped)
-        sink("'" if escaped == "'" else f"\\{escaped}")
+        sink("'" if escaped == quote == "'" else f"\\{escaped}")
     if not (yield from reader.take(quote)):
         yield from unexpected(reader, "a closing quote")
     sink('"')
