@@ -13,31 +13,32 @@ from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 from tabcall.errors import ModelError
 
-from tabcall_export.manifest import MANIFEST, Manifest, is_bundle
+from tabcall_export.manifest import DEFAULT_PRECISION, MANIFEST, Manifest, is_bundle
 from tabcall_export.progress import announce
 
 RECIPE = 1
 """Raise this whenever the exporter's output changes, so that cached bundles are made again."""
 
 
-def export(model: str | Path, folder: str | Path, precision: str = "int8") -> Path:
+def export(model: str | Path, folder: str | Path, precision: str | None = None) -> Path:
     """Write a bundle of `model`, a hub id or a folder, to `folder`, and return that.
 
     `folder` must be new, empty or a bundle. On `ModelError` it is left as it was.
+    The precision is int8 unless given. A `model` that is a bundle already is copied.
     """
     target, source = Path(folder).expanduser().resolve(), Path(model).expanduser()
     with _explaining_disk_errors(target, "choose another folder"):
         _require_replaceable(target)
         with _staged(target) as stage:
             if is_bundle(source):
-                _copy(source, stage)
+                _copy(source, stage, precision)
             else:
-                _write(model, stage, precision)
+                _write(model, stage, precision or DEFAULT_PRECISION)
             _require_replaceable(target)  # An export takes long enough for someone to save a file there.
     return target
 
 
-def cached_bundle(model: str | Path, precision: str = "int8") -> Path:
+def cached_bundle(model: str | Path, precision: str | None = None) -> Path:
     """The folder of a bundle of `model`, exported on first use and found without the network after that.
 
     A checkpoint folder is exported again when its files change. A bundle folder is returned as it is.
@@ -46,6 +47,7 @@ def cached_bundle(model: str | Path, precision: str = "int8") -> Path:
     if is_bundle(source):
         Manifest.read(source).require_files(source)
         return source
+    precision = precision or DEFAULT_PRECISION
     identity, state = (source.resolve(), _listing(source)) if source.is_dir() else (model, [])
     label = re.sub(r"[^\w.-]+", "-", f"{Path(identity).name[:60]}-{precision[:10]}")
     home = cache_folder() / "bundles" / f"{label}-{_digest(str(identity), precision)}"
@@ -71,9 +73,10 @@ def _write(model: str | Path, folder: Path, precision: str) -> None:
     write_bundle(model, folder, precision)
 
 
-def _copy(bundle: Path, folder: Path) -> None:
+def _copy(bundle: Path, folder: Path, precision: str | None) -> None:
     manifest = Manifest.read(bundle)
     manifest.require_files(bundle)
+    manifest.require_precision(precision)
     for name in _names(manifest):
         shutil.copyfile(bundle / name, folder / name)
 

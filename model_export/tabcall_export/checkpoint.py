@@ -7,10 +7,12 @@ from typing import Any, Self
 
 from tabcall.decode.seam import Card
 from tabcall.errors import ModelError
+from tokenizers import Tokenizer
 
 from tabcall_export import hub
 from tabcall_export.config import Config, Unsupported
 
+_UNCUT = {"truncation": None, "padding": None}
 _INDEX = "model.safetensors.index.json"
 _LICENCES = "[Ll][Ii][Cc][Ee][Nn][CcSs][Ee]*"
 _SMALL_FILES = (
@@ -33,6 +35,8 @@ class Checkpoint:
     hub_id: str | None
     config: Config
     card: Card
+    tokenizer: Tokenizer
+    """With its control tokens."""
     plain_tokenizer: str
     """`tokenizer.json` without anything that adds, drops or singles out tokens."""
     weight_names: list[str]
@@ -46,7 +50,7 @@ class Checkpoint:
             raise ModelError(
                 f"{model} is a file. Name the folder that holds config.json and the safetensors."
             )
-        if not folder.is_dir():
+        if model == "" or not folder.is_dir():  # As a path, "" would be the current folder.
             hub_id = str(model)
             folder = hub.download(hub_id, _SMALL_FILES)
         try:
@@ -57,6 +61,7 @@ class Checkpoint:
                 hub_id=hub_id,
                 config=config,
                 plain_tokenizer=_make_plain(tokenizer),
+                tokenizer=_load_tokenizer(tokenizer),
                 card=_read_card(folder, hub_id or folder.resolve().name, config, tokenizer),
                 weight_names=_weight_names(folder),
             )
@@ -125,8 +130,15 @@ def _make_plain(tokenizer: dict[str, Any]) -> str:
     steps = [step.get("type") for step in splitter.get("pretokenizers", [splitter])]
     if tokenizer["model"].get("type") != "BPE" or "ByteLevel" not in steps:
         raise Unsupported("a tokenizer that is not byte-level BPE")
-    off: dict[str, Any] = {"added_tokens": [], "post_processor": None, "truncation": None, "padding": None}
-    return json.dumps(tokenizer | off, ensure_ascii=False, separators=(",", ":"))
+    plain = tokenizer | _UNCUT | {"added_tokens": [], "post_processor": None}
+    return json.dumps(plain, ensure_ascii=False, separators=(",", ":"))
+
+
+def _load_tokenizer(tokenizer: dict[str, Any]) -> Tokenizer:
+    try:
+        return Tokenizer.from_str(json.dumps(tokenizer | _UNCUT))
+    except Exception as error:  # The library has no narrower class.
+        raise ValueError(f"tokenizer.json does not load: {error}") from None
 
 
 def _read_card(folder: Path, name: str, config: Config, tokenizer: dict[str, Any]) -> Card:

@@ -61,8 +61,8 @@ class Config:
                 vocabulary=settings["vocab_size"],
                 max_context=settings["max_position_embeddings"],
             ),
-            width=settings["hidden_size"],
-            mlp_width=settings["intermediate_size"],
+            width=int(settings["hidden_size"]),
+            mlp_width=int(settings["intermediate_size"]),
             heads=heads,
             epsilon=float(settings.get("rms_norm_eps", 1e-6)),
             tied=settings.get("tie_word_embeddings", False),
@@ -83,8 +83,10 @@ def _require_support(settings: dict[str, Any]) -> None:
     for name, supported in _SUPPORTED.items():
         if settings.get(name) not in (None, *supported):
             raise Unsupported(f"the setting {name}={settings[name]!r}")
-    if settings.get("quantization_config"):
-        raise Unsupported("weights that are already quantised (quantization_config)")
+    if settings.get("quantization_config") or settings.get("quantization"):  # The second is MLX's.
+        raise Unsupported("weights that are already quantised")
+    if settings["num_attention_heads"] % (settings.get("num_key_value_heads") or 1):
+        raise Unsupported("a num_key_value_heads that does not divide its num_attention_heads")
     for kind in settings.get("layer_types") or []:
         if kind != "full_attention":
             raise Unsupported(f"layer_types with {kind!r}")

@@ -9,6 +9,7 @@ from tabcall.decode.seam import Card
 from tabcall.errors import ModelError
 
 MANIFEST: Final = "manifest.json"
+DEFAULT_PRECISION: Final = "int8"
 MAX_FILE_BYTES: Final = 24 * 2**20
 """Cloudflare Pages takes no file over 25 MiB."""
 
@@ -99,6 +100,13 @@ class Manifest(BaseModel, frozen=True):
                 raise ModelError(
                     f"{path} is missing or incomplete. Copy the bundle again, or run `tabcall export`."
                 )
+
+    def require_precision(self, precision: str | None) -> None:
+        if precision not in (None, self.precision):
+            raise ModelError(
+                f"This bundle of {self.card.name} is in {self.precision}, not {precision}. "
+                "Leave the precision out, or name the checkpoint that it was made from."
+            )
 
     def write(self, folder: Path) -> None:
         (folder / MANIFEST).write_bytes(self.model_dump_json(indent=1).encode())

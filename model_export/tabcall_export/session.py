@@ -1,14 +1,22 @@
 """A bundle's graph on onnxruntime, with its cache. The self-check and the `onnx` back end both run this."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
+from onnx.parser import parse_model
 
 from tabcall_export.manifest import Shape
+
+_CPU = ["CPUExecutionProvider"]
+_PROBE = """
+<ir_version: 9, opset_import: ["" : 17]>
+probe (uint8[4, 64] a, int8[64, 16] b) => (int32[4, 16] sums) { sums = MatMulInteger(a, b) }
+"""
 
 
 class Outputs(NamedTuple):
@@ -22,13 +30,25 @@ class Outputs(NamedTuple):
 
 def open_graph(path: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    # Without VNNI, x86 saturates on uint8 times int8. This has the optimiser make the weights unsigned there.
-    options.add_session_config_entry("session.x64quantprecision", "1")
+    # The graph is fused already. Left alone, it opens sooner and runs the same operators as in the page.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    if _products_saturate():
+        # An optimiser then makes the weights unsigned. It would do so on any x86, where it costs much speed.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+        options.add_session_config_entry("session.x64quantprecision", "1")
     options.add_session_config_entry(
         "session.force_spinning_stop", "1"
     )  # Python needs a core between passes.
     options.enable_mem_pattern = False  # Shapes change with every pass, and a plan is kept for each.
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(path, options, providers=_CPU)
+
+
+@cache
+def _products_saturate() -> bool:
+    """Whether this processor sums uint8 times int8 in 16 bits, as x86 without VNNI does."""
+    probe = onnxruntime.InferenceSession(parse_model(_PROBE).SerializeToString(), providers=_CPU)
+    (sums,) = probe.run(None, {"a": np.full((4, 64), 255, np.uint8), "b": np.full((64, 16), 127, np.int8)})
+    return bool((sums != 64 * 255 * 127).any())
 
 
 class Session:

@@ -5,7 +5,6 @@ from itertools import accumulate
 from pathlib import Path
 
 from tabcall.errors import ModelError
-from tokenizers import Tokenizer
 
 from tabcall_export.check import Examiner
 from tabcall_export.checkpoint import Checkpoint
@@ -31,7 +30,7 @@ def write_bundle(model: str | Path, folder: Path, precision: str) -> None:
     licence = checkpoint.licence_text()
     announce(f"Exporting {checkpoint.card.name} as {precision}.")
     weights = Weights(checkpoint.fetch_weights(), checkpoint.config)
-    examiner = Examiner(weights, _sample_tokenizer(checkpoint))
+    examiner = Examiner(weights, checkpoint.tokenizer)
 
     for precise in _attempts(examiner, PRECISIONS[precision], weights.parameters):
         graph = _write_graph(folder, weights, examiner, PRECISIONS[precision], precise)
@@ -61,14 +60,6 @@ def write_bundle(model: str | Path, folder: Path, precision: str) -> None:
         check=check,
         known_answer=known_answer,
     ).write(folder)
-
-
-def _sample_tokenizer(checkpoint: Checkpoint) -> Tokenizer:
-    """The checkpoint's own tokenizer, control tokens and all."""
-    tokenizer: Tokenizer = Tokenizer.from_file(str(checkpoint.folder / "tokenizer.json"))
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    return tokenizer
 
 
 def _attempts(examiner: Examiner, precision: type[Matrix], parameters: int) -> Iterator[list[str]]:

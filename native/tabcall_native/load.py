@@ -105,13 +105,9 @@ _BACKENDS: dict[str, Callable[..., Model]] = {
 
 
 def _find_bundle(model: str | Path, precision: str | None) -> tuple[Path, Manifest]:
-    folder = cached_bundle(model, precision or "int8")
+    folder = cached_bundle(model, precision)
     manifest = Manifest.read(folder)
-    if precision not in (None, manifest.precision):
-        raise ModelError(
-            f"{model} is a bundle in {manifest.precision}, not {precision}. "
-            "Leave the precision out, or name the checkpoint that it was made from."
-        )
+    manifest.require_precision(precision)
     return folder, manifest
 
 

@@ -38,7 +38,7 @@ class TorchEngine:
                 if excess := layer.get_seq_length() - start:
                     layer.crop(-excess)
             ids = torch.tensor([tokens], device=self.device)
-            logits = self._model(ids, past_key_values=self._cache, use_cache=True, logits_to_keep=keep).logits
+            logits = self._model(ids, cache=self._cache, use_cache=True, logits_to_keep=keep).logits
             logits = logits[0].float()
             top = logits.topk(TOP)
             return Outputs(

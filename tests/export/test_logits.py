@@ -1,0 +1,117 @@
+"""An fp32 bundle computes what transformers computes."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+from support.checkpoints import QWEN3_LOGITS, QWEN3_SHAPE, edit_json, edit_tensors, random_checkpoint
+from support.logits import divergences, open_reference, open_session, random_tokens, session_logits
+from tabcall_export import Manifest, export, graph, precisions
+from tabcall_export.manifest import MAX_FILE_BYTES
+
+# A head of 32 then has waves that are kept, blended and slowed.
+LLAMA3_ROPE = {
+    "rope_type": "llama3",
+    "factor": 32.0,
+    "low_freq_factor": 1.0,
+    "high_freq_factor": 4.0,
+    "original_max_position_embeddings": 64,
+}
+KINDS = {
+    "qwen3": {},
+    "qwen3, head stored twice": {"head_stored_twice": True},
+    "qwen3, sharded fp16, untied": {"sharded": True, "dtype": torch.float16, "tie_word_embeddings": False},
+    "qwen3, outliers": {"outliers": True},
+    "qwen2, with its biases": {"architecture": "qwen2", "dtype": torch.float32},
+    "llama, a key for each head": {"architecture": "llama", "num_key_value_heads": 4, "rms_norm_eps": 1e-3},
+    "llama, one key": {"architecture": "llama", "num_key_value_heads": 1},
+    "llama, all biases": {"architecture": "llama", "attention_bias": True, "mlp_bias": True},
+    "llama, odd sizes": {"architecture": "llama", "hidden_size": 72, "intermediate_size": 101},
+    "llama 3": {"architecture": "llama", "rope_parameters": LLAMA3_ROPE | {"rope_theta": 5e5}},
+}
+
+
+def assert_same_logits(checkpoint, bundle, tokens=None):
+    tokens = tokens or random_tokens(65)  # The last pass has one token.
+    expected = open_reference(checkpoint)(tokens)
+    np.testing.assert_allclose(session_logits(open_session(bundle), tokens), expected, atol=2e-4)
+    assert Manifest.read(bundle).check.kl < 1e-5
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_of_checkpoint_in_both_precisions(kind, tmp_path):
+    checkpoint = random_checkpoint(tmp_path / "model", **KINDS[kind])
+    assert_same_logits(checkpoint, export(checkpoint, tmp_path / "fp32", "fp32"))
+
+    tokens, int8 = random_tokens(65), export(checkpoint, tmp_path / "int8")
+    actual = session_logits(open_session(int8), tokens)
+    assert divergences(open_reference(checkpoint)(tokens), actual).mean() < 0.002
+    assert Manifest.read(int8).check.kept_precise == []
+
+
+def test_rope_settings_as_transformers_4_wrote_them(tmp_path):
+    checkpoint = random_checkpoint(tmp_path / "model", "llama")
+    config = json.loads((checkpoint / "config.json").read_text())
+    del config["rope_parameters"], config["head_dim"]
+    (checkpoint / "config.json").write_text(
+        json.dumps(config | {"rope_theta": 500_000, "rope_scaling": LLAMA3_ROPE})
+    )
+    assert_same_logits(checkpoint, export(checkpoint, tmp_path / "bundle", "fp32"))
+
+
+def test_a_head_that_differs_is_used_though_the_config_says_tied(checkpoint, tmp_path):
+    edit_tensors(
+        checkpoint, lambda found: found | {"lm_head.weight": found["model.embed_tokens.weight"].flip(0)}
+    )
+    assert_same_logits(checkpoint, export(checkpoint, tmp_path / "bundle", "fp32"))
+
+
+def test_a_tied_head_is_stored_once(checkpoint, tmp_path):
+    once = Manifest.read(export(checkpoint, tmp_path / "once"))
+    edit_tensors(
+        checkpoint, lambda found: found | {"lm_head.weight": found["model.embed_tokens.weight"].clone()}
+    )
+    edit_json(checkpoint / "config.json", tie_word_embeddings=False)
+    twice = Manifest.read(export(checkpoint, tmp_path / "twice"))
+    assert (twice.weights, twice.parameters) == (once.weights, once.parameters)
+    assert sum(file.size for file in once.weights) < 1.1 * once.parameters
+
+
+@pytest.mark.parametrize("precision", ["fp32", "int8"])
+def test_splitting_matrices_over_files_changes_nothing(precision, checkpoint, tmp_path, monkeypatch):
+    whole = export(checkpoint, tmp_path / "whole", precision)
+    for module in (graph, precisions):
+        monkeypatch.setattr(module, "MAX_FILE_BYTES", 19_200)
+    split = export(checkpoint, tmp_path / "split", precision)
+    assert max(file.size for file in Manifest.read(split).weights) <= 19_200
+    every_token = list(range(320))
+    actual, expected = (session_logits(open_session(bundle), every_token) for bundle in (split, whole))
+    np.testing.assert_allclose(actual, expected, atol=2e-4)
+
+
+def test_the_real_vocabulary_fits_small_files(tmp_path):
+    checkpoint = random_checkpoint(tmp_path / "model", real_tokenizer=True, head_stored_twice=True)
+    bundle = export(checkpoint, tmp_path / "bundle", "fp32")
+    assert max(path.stat().st_size for path in bundle.iterdir()) <= MAX_FILE_BYTES
+    assert_same_logits(checkpoint, bundle, [0, QWEN3_LOGITS - 1, *random_tokens(20, QWEN3_LOGITS)])
+
+
+@pytest.mark.full
+def test_the_true_shape_of_qwen3(tmp_path):
+    checkpoint = random_checkpoint(
+        tmp_path / "model", real_tokenizer=True, head_stored_twice=True, outliers=True, **QWEN3_SHAPE
+    )
+    tokens = random_tokens(33, QWEN3_LOGITS)
+    bundle = export(checkpoint, tmp_path / "bundle", "fp32")
+    assert_same_logits(checkpoint, bundle, tokens)
+    expected = session_logits(open_session(bundle), tokens)
+
+    export(checkpoint, bundle, "int8")
+    manifest, sizes = Manifest.read(bundle), [path.stat().st_size for path in bundle.iterdir()]
+    kl = divergences(expected, session_logits(open_session(bundle), tokens)).mean()
+    print(f"{manifest.parameters} parameters in {sum(sizes)} bytes; int8 KL {kl:.4f}")
+    assert kl < 0.01
+    assert manifest.parameters == 596_049_920
+    assert sum(sizes) <= 1.05 * manifest.parameters
+    assert max(sizes) <= MAX_FILE_BYTES
