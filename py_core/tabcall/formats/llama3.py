@@ -3,13 +3,14 @@
 {"name": ..., "parameters": {...}}; {...}      bare at the start of a reply, or after <|python_tag|>
 <function=name>{...}</function>
 <|python_tag|>brave_search.call(query="...")
-<|python_tag|>print("any other code")          for the built-in code_interpreter
+
+Bare code after the tag is malformed: it has no closing mark, so a cut-off program would look whole.
 """
 
 from collections.abc import Container
 
 from tabcall.formats.calls import ARGUMENT_KEYS, LABEL_KEYS, NAME, NAME_KEYS, Block, read_key
-from tabcall.formats.output import Call, Output, Prose
+from tabcall.formats.output import Call, Output
 from tabcall.formats.reader import Reader, Reading
 from tabcall.formats.syntax import Syntax
 from tabcall.formats.values import (
@@ -26,7 +27,6 @@ from tabcall.formats.values import (
 _PYTHON_TAG = "<|python_tag|>"
 _OPEN, _CLOSE = "<function=", "</function>"
 _OPENINGS = (_PYTHON_TAG, _OPEN)
-_INTERPRETER = "code_interpreter"
 
 SYNTAX = Syntax(
     opening="", separator="; ", closing="", arguments_key="parameters", trigger=None, lead_in=_PYTHON_TAG
@@ -103,8 +103,6 @@ def _read_after_tag(block: Block) -> Reading[None]:
         return
     if (yield from reader.ahead(_is_built_in(reader))):
         yield from block.read(_read_built_in, _is_built_in)
-    elif _INTERPRETER in block.output.definitions and not (yield from reader.peek("{", "[{")):
-        yield from block.read(_read_code)
     else:
         yield from block.read_json()
 
@@ -144,13 +142,3 @@ def _read_built_in(reader: Reader, call: Call) -> Reading[None]:
         yield from reader.take(",")
         yield from reader.space()
     call.write("}")
-
-
-def _read_code(reader: Reader, call: Call) -> Reading[None]:
-    """Bare code has no closing mark, so it runs to the end of the reply."""
-    call.start(_INTERPRETER)
-    if not (yield from reader.upcoming()):
-        yield from unexpected(reader, "code")
-    call.write('{"code": "')
-    yield from Prose(lambda code: call.write(encode(code)[1:-1])).read(reader)
-    call.write('"}')

@@ -16,7 +16,7 @@ def tool(name, **properties):
     return {"type": "function", "function": {"name": name, "parameters": parameters}}
 
 
-TOOLS = [tool("f", a={"type": "integer"}, s={"type": "string"}), tool("g"), tool("code_interpreter")]
+TOOLS = [tool("f", a={"type": "integer"}, s={"type": "string"}), tool("g")]
 F, G = '{"name": "f", "arguments": {"a": 1}}', '{"name": "g", "arguments": {}}'
 LF, LG = F.replace("arguments", "parameters"), G.replace("arguments", "parameters")
 f, g = ("f", {"a": 1}), ("g", {})
@@ -160,7 +160,7 @@ LLAMA = [
     ("<|python_tag|>f.call(s='it\\'s \")\"', b=True, )", "", [("f", {"s": 'it\'s ")"', "b": True})]),
     ("<|python_tag|>f.call(a=1, a=2)<|python_tag|>f.call(a=g())", "", [BAD, BAD]),
     ('<|python_tag|>f.call(s="cut', "", [BAD]),
-    ('<|python_tag|>s.call(["ls"])\n<|eom_id|>', "", [("code_interpreter", {"code": 's.call(["ls"])'})]),
+    ('<|python_tag|>s.call(["ls"])\n<|eom_id|>', "", [BAD]),
 ]
 XML = [
     (xml(parameter("a", 1)) + "\n" + xml("", "g"), "", [f, g]),
