@@ -7,7 +7,7 @@ import type { Job, Jobs } from "./jobs";
 import { stringify } from "./json";
 import { Loading } from "./loading";
 import { orderFor, RunJob } from "./run";
-import { streamOf, unlessAborted } from "./streams";
+import { begun, streamOf, unlessAborted } from "./streams";
 
 export class Client implements api.Tabcall {
   readonly device = "wasm";
@@ -98,9 +98,10 @@ export class Client implements api.Tabcall {
     this.#warming.abort();
     const job = { verb: "complete", request: stringify(body), signal } as const;
     if (!body.stream) return this.#answer<api.Completion>(job);
-    return streamOf<api.CompletionChunk>(async (emit, stopped) => {
+    const chunks = streamOf<api.CompletionChunk>(async (emit, stopped) => {
       await this.perform({ ...job, signal: stopped, emit: (text) => emit(JSON.parse(text)) });
       signal?.throwIfAborted();
     }, signal);
+    return begun(chunks);
   }
 }

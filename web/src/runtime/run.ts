@@ -32,15 +32,22 @@ export function orderFor(prompt: string | null, options: RunOptions, apps: App[]
     app: app && { file_name: app.file_name, source: app.source },
     tools,
     history,
-    state: state === undefined ? null : asText(state),
+    state: state == null ? null : objectText("state", state),
     overrides: { instructions, max_steps },
     settings,
     can_approve: approve !== undefined,
   });
 }
 
-function asText(value: unknown): string {
-  return typeof value === "string" ? value : stringify(value);
+/** An object, or the JSON text of one, as that text. */
+function objectText(what: string, value: unknown): string {
+  const text = typeof value === "string" ? value : stringify(value);
+  try {
+    if (JSON.parse(text) && text.trimStart().startsWith("{")) return text;
+  } catch {
+    // Refused below, like any other text that holds no object.
+  }
+  throw failure("RequestError", `${what} cannot be ${text.slice(0, 80)}. Give an object, or its JSON text.`);
 }
 
 export class RunJob implements Job {
@@ -60,13 +67,13 @@ export class RunJob implements Job {
     this.request = orderFor(prompt, options, apps);
     this.signal = options.signal;
     this.files = options.files;
-    const state_json = asText(options.state ?? chooseApp(options.app, apps)?.state_json ?? {});
+    const state_json = objectText("state", options.state ?? chooseApp(options.app, apps)?.state_json ?? {});
     this.#latest = {
       output: "",
       output_json: '""',
       messages: [
         ...(options.history ?? []),
-        ...(prompt === null ? [] : [{ role: "user" as const, content: prompt }]),
+        ...(prompt == null ? [] : [{ role: "user" as const, content: prompt }]),
       ],
       usage: { prompt_tokens: 0, completion_tokens: 0, cached_tokens: 0, passes: 0 },
       finish_reason: "cancelled",
@@ -96,7 +103,11 @@ export class RunJob implements Job {
 
   async ask(question: "approve" | "tool", text: string): Promise<string> {
     const call: ToolCall = JSON.parse(text);
-    if (question === "approve") return asText(await this.options.approve?.(call));
+    if (question === "approve") {
+      const verdict = await this.options.approve?.(call);
+      const isEdit = verdict && ["object", "string"].includes(typeof verdict);
+      return isEdit ? objectText("The edited arguments", verdict) : `${verdict === true}`;
+    }
     const tool = this.options.tools?.find(({ name }) => name === call.name);
     return stringify(await tool?.run(parse(call.arguments_json)));
   }

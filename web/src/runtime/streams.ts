@@ -28,6 +28,19 @@ export async function* streamOf<T>(
   }
 }
 
+/** Waits for the first item, so that a stream that cannot begin rejects before anyone reads it. */
+export async function begun<T>(items: AsyncGenerator<T, void>): Promise<AsyncGenerator<T, void>> {
+  const first = await items.next();
+  return (async function* () {
+    try {
+      if (!first.done) yield first.value;
+      yield* items;
+    } finally {
+      await items.return();
+    }
+  })();
+}
+
 /** `promise`, unless `signal` aborts first. */
 export async function unlessAborted<T>(promise: Promise<T>, signal?: AbortSignal): Promise<T> {
   const aborted = Promise.withResolvers<never>();

@@ -6,6 +6,8 @@ from typing import Any, Literal, Protocol
 
 from tabcall.decode.seam import Scores
 
+Question = Literal["approve", "tool"]
+
 
 class Buffer(Protocol):
     """A typed array."""
@@ -34,7 +36,7 @@ class Page(Protocol):
     """The main thread. Events, calls and answers are JSON text."""
 
     def emit(self, job: int, event: str) -> None: ...
-    def ask(self, job: int, question: Literal["approve", "tool"], call: str) -> Awaitable[str]: ...
+    def ask(self, job: int, question: Question, call: str) -> Awaitable[str]: ...
     def files_changed(self, job: int, entries: list[tuple[str, bytes | None]]) -> None: ...
     def interrupted_job(self) -> int: ...
 

@@ -7,12 +7,19 @@ from typing import Any
 
 from tabcall import Agent, App, Tool
 from tabcall.dispatch import Verdict
+from tabcall.errors import TabcallError
 from tabcall.events import Message, Result, ToolCall
 from tabcall.model import Model
 from tabcall.wire import dump_event, jsonable
 
-Ask = Callable[[Any, str], Awaitable[str]]
+from .bridge import Question
+
+Ask = Callable[[Question, str], Awaitable[str]]
 """`Page.ask`, for one job."""
+
+
+class JavaScriptError(TabcallError):
+    """The page's own tool or approver threw."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +37,7 @@ class Order:
 
     def agent(self, app: App, model: Model, ask: Ask) -> Agent:
         async def approve(call: ToolCall) -> Verdict:
-            verdict: Verdict = json.loads(await ask("approve", dump_event(call)))
+            verdict: Verdict = await _answer(ask, "approve", call)
             return verdict
 
         tools = [*app.tools, *(_javascript_tool(ask, **tool) for tool in self.tools)]
@@ -38,9 +45,16 @@ class Order:
         return app.agent(model, tools=tools, approve=approver, **self.overrides, **self.settings)
 
 
+async def _answer(ask: Ask, question: Question, call: ToolCall) -> Any:
+    try:
+        return json.loads(await ask(question, dump_event(call)))
+    except Exception as error:
+        raise JavaScriptError(str(error).removeprefix("Error: ")) from None
+
+
 def _javascript_tool(ask: Ask, requires_approval: bool = False, final: bool = False, **function: Any) -> Tool:
     async def run(**arguments: Any) -> Any:
-        return json.loads(await ask("tool", dump_event(ToolCall(function["name"], arguments))))
+        return await _answer(ask, "tool", ToolCall(function["name"], arguments))
 
     definition = {"type": "function", "function": function}
     return Tool(definition, run=run, requires_approval=requires_approval, final=final)

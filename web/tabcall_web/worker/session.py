@@ -4,6 +4,7 @@ import asyncio
 import json
 import signal
 import sys
+import time
 import traceback
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
@@ -23,6 +24,7 @@ from tabcall.wire import dump_event, load_request
 from .apps import Apps, describe
 from .bridge import Engine, Page, PageStepper, PageTokenizer
 from .runs import Order, dump_result
+from .sleeping import stoppable
 from .workspace import Workspace
 
 
@@ -40,6 +42,7 @@ class Session:
         sys.path.remove("")  # Or a file that the user drops into the working folder could be imported.
         session = cls(page, Apps(Path("/apps")), Workspace(Path("/workspace")))
         signal.signal(signal.SIGINT, lambda *_: session.interrupt(page.interrupted_job()))
+        time.sleep = stoppable(time.sleep)
         return session
 
     def attach(self, card: str, format: str | None, engine: Engine) -> None:

@@ -1,4 +1,4 @@
-import { loadPyodide, type PyodideAPI } from "pyodide";
+import { loadPyodide, type PyodideAPI, type PyodideConfig } from "pyodide";
 import { type Bytes, moduleAddress } from "../download";
 import { type Asset, nameOf } from "../layout";
 import type { Setup } from "../protocol";
@@ -12,15 +12,25 @@ await micropip.install([f"emfs:{wheel}" for wheel in Path("/wheels").iterdir()],
 shutil.rmtree("/wheels")
 `;
 
-/** Pyodide 314 takes these only by address, and hangs if what it finds there is not right. */
-async function answering<T>(files: Map<string, Bytes>, work: () => Promise<T>): Promise<T> {
-  const realFetch = fetch;
+/**
+ * Pyodide 314 takes its binary and its library only by address, and if the binary cannot be instantiated
+ * it only logs that and waits for ever. So, while it boots, both functions that it uses are ours.
+ */
+async function boot(files: Map<string, Bytes>, options: PyodideConfig): Promise<PyodideAPI> {
+  const [realFetch, realInstantiate] = [fetch, WebAssembly.instantiateStreaming];
   const headers = { "Content-Type": "application/wasm" };
-  self.fetch = async (address) => new Response(files.get(`${address}`), { headers });
   try {
-    return await work();
+    return await new Promise((resolve, reject) => {
+      self.fetch = async (address) => new Response(files.get(`${address}`), { headers });
+      WebAssembly.instantiateStreaming = (...args) => {
+        const instance = realInstantiate(...args);
+        instance.catch(reject);
+        return instance;
+      };
+      loadPyodide(options).then(resolve, reject);
+    });
   } finally {
-    self.fetch = realFetch;
+    [self.fetch, WebAssembly.instantiateStreaming] = [realFetch, realInstantiate];
   }
 }
 
@@ -31,9 +41,12 @@ export async function startInterpreter(setup: Setup, bytesOf: (asset: Asset) => 
   const { default: createPyodideModule } = await import(moduleAddress(bytesOf(script)));
   const files = new Map([wasm, library].map((asset) => [indexURL + nameOf(asset), bytesOf(asset)]));
   const lockFileContents = JSON.stringify(lock);
-  const pyodide = await answering(files, () =>
-    loadPyodide({ indexURL, packageBaseUrl: indexURL, lockFileContents, createPyodideModule }),
-  );
+  const pyodide = await boot(files, {
+    indexURL,
+    packageBaseUrl: indexURL,
+    lockFileContents,
+    createPyodideModule,
+  });
 
   pyodide.unpackArchive(bytesOf(micropip), "wheel", { extractDir: pyodide.runPython(SITE_PACKAGES) });
   pyodide.FS.mkdir("/wheels");
