@@ -130,7 +130,7 @@ def _make_plain(tokenizer: dict[str, Any]) -> str:
     steps = [step.get("type") for step in splitter.get("pretokenizers", [splitter])]
     if tokenizer["model"].get("type") != "BPE" or "ByteLevel" not in steps:
         raise Unsupported("a tokenizer that is not byte-level BPE")
-    plain = tokenizer | _UNCUT | {"added_tokens": [], "post_processor": None}
+    plain: dict[str, Any] = tokenizer | _UNCUT | {"added_tokens": [], "post_processor": None}
     return json.dumps(plain, ensure_ascii=False, separators=(",", ":"))
 
 

@@ -10,7 +10,7 @@ from tabcall_export.check import Examiner
 from tabcall_export.checkpoint import Checkpoint
 from tabcall_export.decoder import write_decoder
 from tabcall_export.graph import Graph
-from tabcall_export.manifest import MAX_FILE_BYTES, File, Licence, Manifest
+from tabcall_export.manifest import MAX_FILE_BYTES, Check, File, KnownAnswer, Licence, Manifest
 from tabcall_export.precisions import PRECISIONS, Float32, Matrix
 from tabcall_export.progress import announce
 from tabcall_export.weights import Linear, Weights
@@ -32,15 +32,7 @@ def write_bundle(model: str | Path, folder: Path, precision: str) -> None:
     weights = Weights(checkpoint.fetch_weights(), checkpoint.config)
     examiner = Examiner(weights, checkpoint.tokenizer)
 
-    for precise in _attempts(examiner, PRECISIONS[precision], weights.parameters):
-        graph = _write_graph(folder, weights, examiner, PRECISIONS[precision], precise)
-        check, known_answer = examiner.examine(graph.path, precise)
-        kept = f", with {len(precise)} matrices in fp32" if precise else ""
-        announce(
-            f"Self-check: KL {check.kl:.4f}, the same best token at {check.top1:.0%} of positions{kept}."
-        )
-        if not check.kl > GOOD_KL:  # More precision would not cure a NaN either.
-            break
+    graph, check, known_answer = _write_best_graph(folder, weights, examiner, PRECISIONS[precision])
     if not check.kl <= GROSS_KL:
         raise ModelError(
             f"As {precision}, {checkpoint.card.name} fails its self-check (KL {check.kl:.2f}). "
@@ -62,32 +54,44 @@ def write_bundle(model: str | Path, folder: Path, precision: str) -> None:
     ).write(folder)
 
 
-def _attempts(examiner: Examiner, precision: type[Matrix], parameters: int) -> Iterator[list[str]]:
-    """The matrices to leave in fp32: none at first, then ever more of the worst."""
+def _write_best_graph(
+    folder: Path, weights: Weights, examiner: Examiner, precision: type[Matrix]
+) -> tuple[Graph, Check, KnownAnswer]:
+    """Leave ever more of the worst matrices in fp32, until the graph is good or the attempts run out."""
+
+    def attempt(precise: list[str]) -> tuple[Graph, Check, KnownAnswer]:
+        def store(linear: Linear) -> Matrix:
+            chosen = Float32 if linear.name in precise else precision
+            return chosen(graph, linear, examiner.typical.get(linear.name))
+
+        for earlier in folder.glob("weights-*"):
+            earlier.unlink()
+        graph = Graph(folder)
+        write_decoder(graph, weights, store)
+        check, known_answer = examiner.examine(graph.path, precise)
+        kept = f"; matrices kept in fp32: {len(precise)}" if precise else ""
+        announce(f"Self-check: KL {check.kl:.4f}, same best token at {check.top1:.0%} of positions{kept}.")
+        return graph, check, known_answer
+
     if precision is Float32:
-        yield []
-        return
+        return attempt([])
     examiner.calibrate()
+    checks = []
+    for precise in _ever_more_precise(examiner, precision, weights.parameters):
+        graph, check, known_answer = attempt(precise)
+        if not check.kl > GOOD_KL:  # More precision would not cure a NaN either.
+            return graph, check, known_answer
+        checks.append(check)
+    best = min(checks, key=lambda check: check.kl)
+    return (graph, check, known_answer) if best is check else attempt(best.kept_precise)
+
+
+def _ever_more_precise(examiner: Examiner, precision: type[Matrix], parameters: int) -> Iterator[list[str]]:
     yield []
     names, sizes = zip(*examiner.rank_by_harm(precision), strict=True)
     counts = {sum(total <= share * parameters for total in accumulate(sizes)) for share in _PRECISE_SHARES}
     for count in sorted({max(count, 1) for count in counts}):
         yield list(names[:count])
-
-
-def _write_graph(
-    folder: Path, weights: Weights, examiner: Examiner, precision: type[Matrix], precise: list[str]
-) -> Graph:
-    graph = Graph(folder)
-
-    def store(linear: Linear) -> Matrix:
-        chosen = Float32 if linear.name in precise else precision
-        return chosen(graph, linear, examiner.typical.get(linear.name))
-
-    for earlier in folder.glob("weights-*"):
-        earlier.unlink()
-    write_decoder(graph, weights, store)
-    return graph
 
 
 def _write_file(path: Path, data: bytes) -> File:

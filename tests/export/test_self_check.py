@@ -1,5 +1,7 @@
 """int8 stays close to the checkpoint, and an export notices when it does not."""
 
+import re
+
 import numpy as np
 import pytest
 from support.checkpoints import edit_tensors, random_checkpoint
@@ -95,9 +97,12 @@ def test_the_worst_matrix_is_kept_precise(worst, checkpoint, tmp_path, monkeypat
     assert len(list(bundle.iterdir())) == len(manifest.files) + 1
 
 
-def test_a_loss_that_is_not_gross_is_recorded(checkpoint, tmp_path, monkeypatch):
+def test_a_loss_that_is_not_gross_is_recorded_for_the_best_attempt(checkpoint, tmp_path, monkeypatch, capsys):
     spoil(monkeypatch, lambda _: 1.5)
-    assert writer.GOOD_KL < Manifest.read(export(checkpoint, tmp_path / "bundle", "spoilt")).check.kl < 1
+    bundle = export(checkpoint, tmp_path / "bundle", "spoilt")
+    attempts = [float(kl) for kl in re.findall(r"KL ([\d.]+)", capsys.readouterr().err)]
+    assert len(attempts) > 1
+    assert writer.GOOD_KL < round(Manifest.read(bundle).check.kl, 4) == min(attempts) == attempts[-1]
 
 
 def test_a_gross_fault_is_refused(tmp_path, monkeypatch):
