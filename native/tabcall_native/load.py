@@ -8,13 +8,11 @@ from typing import Any
 
 from tabcall.decode.local import LocalModel
 from tabcall.errors import ModelError
+from tabcall.limits import DEFAULT_CONTEXT
 from tabcall.model import Model
 from tabcall_export import Manifest, cached_bundle, with_default_model
 from tabcall_export.manifest import Shape, is_bundle
 from tabcall_export.progress import announce
-
-DEFAULT_CONTEXT = 4096
-"""As in the page, so that a long conversation is cut at the same turn everywhere."""
 
 
 def load_model(model: str | Path | None = None, *, backend: str = "onnx", **options: Any) -> Model:

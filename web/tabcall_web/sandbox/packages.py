@@ -45,7 +45,6 @@ class Unreachable(Exception):
 
 def from_distribution(lock: dict[str, Any], version: str, cache: Path) -> dict[str, Package]:
     """Pyodide's own builds, checked against its lock file. Raises `Unreachable`."""
-    address = (os.environ.get("TABCALL_PYODIDE_URL") or DISTRIBUTION.format(version=version)).rstrip("/")
     packages: dict[str, Package] = {}
     queue = list(WANTED)
     for name in queue:
@@ -53,7 +52,7 @@ def from_distribution(lock: dict[str, Any], version: str, cache: Path) -> dict[s
             entry = lock["packages"][name]
             # pandas imports matplotlib only inside `.plot()`, too late for it to be fetched.
             depends = (*entry["depends"], "matplotlib") if name == "pandas" else tuple(entry["depends"])
-            archive = _download(f"{address}/{entry['file_name']}", entry["sha256"], cache)
+            archive = distribution_file(entry, version, cache)
             packages[name] = Package(archive, tuple(entry["imports"]), depends)
             queue += depends
     return packages
@@ -72,6 +71,12 @@ def from_pypi(lock: dict[str, Any], scratch: Path, cache: Path) -> dict[str, Pac
         _wheel("matplotlib", svg_matplotlib.VERSION, python, "manylinux_2_28_x86_64", cache), archive
     )
     return packages | {"matplotlib": Package(archive, ("matplotlib", "mpl_toolkits", "pylab"), tuple(_PYPI))}
+
+
+def distribution_file(entry: dict[str, Any], version: str, cache: Path) -> Path:
+    """The file of one entry of Pyodide's lock file. Raises `Unreachable`."""
+    address = (os.environ.get("TABCALL_PYODIDE_URL") or DISTRIBUTION.format(version=version)).rstrip("/")
+    return _download(f"{address}/{entry['file_name']}", entry["sha256"], cache)
 
 
 def _download(address: str, sha256: str, cache: Path) -> Path:
