@@ -92,7 +92,7 @@ class PythonCall:
             if not isinstance(problem, TimeoutError | InterpreterLost):
                 raise  # A cancel. Its stale ticket makes the next call tell of the restart.
             state.pop(STATE_KEY, None)
-            reason = str(problem) or f"The code was stopped at its time limit of {self.seconds:g} seconds."
+            reason = str(problem) or f"The code was stopped at its time limit of {self.seconds:g} s."
             raise CodeFailed(f"{reason} {LOST}") from None
         state[STATE_KEY] = self.sandbox.keep(interpreter)
         return outcome

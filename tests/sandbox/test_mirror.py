@@ -46,37 +46,37 @@ def test_both_sides_agree_after_each_exchange_and_nothing_is_sent_twice(tmp_path
 @pytest.mark.parametrize(
     "name",
     [
-        "../out",
-        "/out",
-        "sub/../../out",
-        "..\\out",
-        "",
-        "/",
-        "./",
-        "sub//x",
-        "a\nb",
-        "a\0",
-        "\udc80",
-        "x" * 300,
-    ]
-    + ["nowhere/x", "sub", "kept/", "kept/x", "link/x", "link"],
+        *("../out", "/out", "sub/../../out", "..\\out", "", "/", "./", "sub//x", "a\nb", "a\0", "\udc80"),
+        *("x" * 300, "nowhere/x", "sub", "kept/", "kept/x", "sub/link/x"),
+    ],
 )
 def test_a_bad_name_changes_nothing_at_all(tmp_path, folder, name):
     (folder / "sub").mkdir()
     (folder / "kept").write_text("mine")
-    (folder / "link").symlink_to(tmp_path)
+    (folder / "sub/link").symlink_to(tmp_path)
     before = tree(tmp_path)
     with pytest.raises(MirrorError, match="not a usable file name"):
         Mirror(folder).apply({"fine": DATA, name: DATA})
     assert tree(tmp_path) == before
 
 
-def test_nothing_outside_the_folder_is_deleted_or_read(tmp_path, folder):
+def test_nothing_outside_the_folder_is_deleted(tmp_path, folder):
     (outside := tmp_path / "outside").write_text("mine")
-    (folder / "link").symlink_to(outside)
     Mirror(folder).apply({"../outside": None, str(outside): None})
     assert outside.read_text() == "mine"
-    assert Mirror(folder).changes() == {}
+
+
+def test_an_apps_own_files_can_be_read_but_only_copies_are_changed(tmp_path, folder):
+    (app := tmp_path / "app/data").mkdir(parents=True)
+    for path in app / "a.csv", app / "b.csv", app.parent / "helper.py":
+        path.write_text("x")
+    for entry in app.parent.iterdir():
+        (folder / entry.name).symlink_to(entry)
+    before, side = tree(app.parent), Mirror(folder)
+    assert side.changes() == {"data/": "", "data/a.csv": DATA, "data/b.csv": DATA, "helper.py": DATA}
+    side.apply({"helper.py": "", "data/a.csv": None, "data/new.py": DATA})
+    assert tree(app.parent) == before
+    assert tree(folder) == {"data": False, "data/b.csv": b"x", "data/new.py": b"x", "helper.py": b""}
 
 
 @pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ENTRIES"])

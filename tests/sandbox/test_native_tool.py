@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import socket
 import subprocess
 import sys
@@ -140,7 +139,7 @@ async def test_the_code_has_the_working_folder_but_no_secrets(tmp_path, monkeypa
     (tmp_path / "random.py").write_text("raise SystemExit('shadowed')")
     code = "import os, prices, random\nopen('out.txt', 'w').write('x')\nprices.TEA, os.getenv('SHOP_API_KEY')"
     assert await conversation()(code) == "(3, None)"
-    assert sorted(os.listdir(tmp_path)) == ["out.txt", "prices.py", "random.py"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["out.txt", "prices.py", "random.py"]
 
 
 async def test_a_crash_says_that_variables_were_lost():
@@ -176,7 +175,7 @@ async def test_the_time_limit_ends_the_code_and_what_it_started(lingering):
     code, connected = lingering
     python = conversation(seconds=2)
     assert await failure(python(code)) == (
-        "The code was stopped at its time limit of 2 seconds. Variables and imports from earlier calls are gone."
+        "The code was stopped at its time limit of 2 s. Variables and imports from earlier calls are gone."
     )
     assert has_ended(connected())
 

@@ -7,8 +7,10 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from importlib.resources import files
+from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, cast
 
@@ -27,9 +29,10 @@ class Subprocess:
     """Talks in lines of JSON over blocking pipes, since each `run_sync` has an event loop of its own."""
 
     def __init__(self) -> None:
-        runner = files("tabcall_web") / "sandbox/page/runner.py"
+        web = cast(ModuleSpec, find_spec("tabcall_web"))  # Not imported: the site builder is slow to load.
+        runner = Path(str(web.origin)).parent / "sandbox/page/runner.py"
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-X", "utf8", Path(__file__).with_name("child.py"), str(runner)],
+            [sys.executable, "-P", "-X", "utf8", Path(__file__).with_name("child.py"), runner],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={name: value for name, value in os.environ.items() if name in INHERITED},
@@ -37,6 +40,7 @@ class Subprocess:
         )
         self._requests = cast(IO[bytes], self._process.stdin)
         self._replies = cast(IO[bytes], self._process.stdout)
+        self._thread = ThreadPoolExecutor(1)  # Waiting for one of the loop's would count against the limit.
         self._ready = False
         atexit.register(self.close)
 
@@ -47,7 +51,8 @@ class Subprocess:
         return await self._ask({"code": code, "max_output": max_output, "seconds": seconds}, seconds)
 
     async def _ask(self, request: dict[str, object], seconds: float) -> Outcome:
-        reply = await asyncio.wait_for(asyncio.to_thread(self._exchange, json.dumps(request)), seconds)
+        exchange = self._thread.submit(self._exchange, json.dumps(request))
+        reply = await asyncio.wait_for(asyncio.wrap_future(exchange), seconds)
         if not reply.endswith(b"\n"):
             self.close()
             raise InterpreterLost(f"Python crashed or quit, with exit code {self._process.returncode}.")
@@ -72,6 +77,7 @@ class Subprocess:
             with suppress(ProcessLookupError, PermissionError):  # macOS raises the second for a dead group.
                 os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
+        self._thread.shutdown(wait=False)
         self._replies.close()
         with suppress(OSError):
             self._requests.close()

@@ -30,7 +30,7 @@ class Sandbox {
     private readonly folders: Folders,
   ) {}
 
-  async boot(): Promise<void> {
+  async boot(lock: string): Promise<void> {
     const [script, files] = await Promise.all([
       download(this.folders.sandbox, "worker.js").then((response) => response.text()),
       Promise.all(
@@ -40,7 +40,7 @@ class Sandbox {
     if (this.#closed) return; // Stopped during the download: nobody would remove a frame made now.
     this.#tellPage({ kind: "open", id: this.id, script }, [this.#channel.port2, this.#alarm.port2]);
     await this.#send(
-      { kind: "boot", files: Object.fromEntries(files) },
+      { kind: "boot", lock, files: Object.fromEntries(files) },
       files.map(([, file]) => file),
     );
   }

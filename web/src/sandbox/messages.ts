@@ -5,7 +5,7 @@ export type ToPage = { kind: "open"; id: number; script: string } | { kind: "clo
 
 /** From the core's worker to a sandbox, one at a time. A sandbox can fetch nothing, so all is sent. */
 export type ToSandbox =
-  | { kind: "boot"; files: Record<string, ArrayBuffer> }
+  | { kind: "boot"; lock: string; files: Record<string, ArrayBuffer> }
   | { kind: "install"; archive: ArrayBuffer }
   | { kind: "ask"; request: string };
 

@@ -15,7 +15,7 @@ function limitMemory(): void {
   };
 }
 
-async function boot(files: Record<string, ArrayBuffer>): Promise<PyodideAPI> {
+async function boot(lock: string, files: Record<string, ArrayBuffer>): Promise<PyodideAPI> {
   const importFile = (name: string) =>
     import(URL.createObjectURL(new Blob([files[name] ?? ""], { type: "text/javascript" })));
   const loader: { loadPyodide: typeof loadPyodide } = await importFile("pyodide.mjs");
@@ -29,7 +29,7 @@ async function boot(files: Record<string, ArrayBuffer>): Promise<PyodideAPI> {
     return await loader.loadPyodide({
       indexURL: "memory:/",
       createPyodideModule: (await importFile("pyodide.asm.mjs")).default,
-      lockFileContents: JSON.stringify({ info: { abi_version: "" }, packages: {} }),
+      lockFileContents: lock,
       stdin: () => null,
     });
   } finally {
@@ -43,7 +43,7 @@ async function answer(message: ToSandbox): Promise<string> {
   switch (message.kind) {
     case "boot":
       limitMemory();
-      pyodide = await boot(message.files);
+      pyodide = await boot(message.lock, message.files);
       return "";
     case "install":
       pyodide.unpackArchive(message.archive, "zip", {
@@ -56,7 +56,7 @@ async function answer(message: ToSandbox): Promise<string> {
   }
 }
 
-onmessage = ({ ports: [port] }) => {
+self.onmessage = ({ ports: [port] }) => {
   if (!port) return;
   const send = (message: FromSandbox) => port.postMessage(message);
   port.onmessage = ({ data }: MessageEvent<ToSandbox>) =>

@@ -48,7 +48,8 @@ def add_sandbox(folder: Path, *, lock: Path, version: str) -> str | None:
             }
             for name, package in packages.items()
         }
-    (folder / "catalogue.json").write_text(json.dumps({"version": CATALOGUE_VERSION, "packages": entries}))
+    catalogue = {"version": CATALOGUE_VERSION, "pyodide": locked["info"], "packages": entries}
+    (folder / "catalogue.json").write_text(json.dumps(catalogue), "utf-8")
     return note
 
 

@@ -21,7 +21,7 @@ from .runner import MAX_ERROR_CHARACTERS, MAX_FIGURE_CHARACTERS, MAX_FIGURES
 
 LOAD_SECONDS = 600
 """For downloading and importing, on a slow phone."""
-COLLECT_SECONDS = 60
+COLLECT_SECONDS = 30
 NAMES_SHOWN = 20
 WARM_UP = {"matplotlib": "matplotlib.pyplot", "numpy": "numpy", "pandas": "pandas"}
 """Imports that take seconds, and so are done before the clock starts."""
@@ -58,21 +58,27 @@ class Frame:
             ) from None
         try:
             outcome = await self._ask(Outcome, seconds, verb="run", code=code, max_output=max_output)
-            collected = await self._ask(Collected, COLLECT_SECONDS, verb="collect")
-            self._mirror.apply(collected.files)
-        except (JsException, MirrorError, OSError) as error:
-            if isinstance(error, TimeoutError):
-                raise
+            collected = await self._collect()
+        except (JsException, MirrorError) as error:
             raise InterpreterLost(f"Python crashed: {_reason(error)}.") from None
-        return _with_files(_bounded(outcome, max_output), collected)
+        return _with_files(self._with_hint(_bounded(outcome, max_output)), collected)
 
     def close(self) -> None:
         self._sandbox.close()
 
+    def _with_hint(self, outcome: Outcome) -> Outcome:
+        """Say what can be imported, or the model's next try is to install what cannot."""
+        if not (missing := re.search(r"No module named '(\w+)'", outcome.error or "")):
+            return outcome
+        present = ", ".join(name for name in WARM_UP if name in self._packages)
+        hint = f"{missing[1]} is not available here. Use the standard library, or one of: {present}."
+        return replace(outcome, error=f"{outcome.error}\n{hint}")
+
     async def _load(self, code: str) -> None:
         if not self._installed:
-            self._packages = json.loads(await tabcall_frames.catalogue())["packages"]
-            await self._sandbox.boot()
+            catalogue = json.loads(await tabcall_frames.catalogue())
+            self._packages = catalogue["packages"]
+            await self._sandbox.boot(json.dumps({"info": catalogue["pyodide"], "packages": {}}))
             await self._install("tabcall_sandbox")
         # Going by words also finds an import that is made from a string, or in one of the user's files.
         sources = [code, *(path.read_text(errors="replace") for path in _scripts(self._folder))]
@@ -92,6 +98,14 @@ class Frame:
                 await self._install(dependency)
             await self._sandbox.install(self._packages[name]["file"])
 
+    async def _collect(self) -> Collected:
+        try:
+            collected = await self._ask(Collected, COLLECT_SECONDS, verb="collect")
+        except TimeoutError:
+            raise InterpreterLost("Python stopped answering after the code ran. No file was saved.") from None
+        self._mirror.apply(collected.files)
+        return collected
+
     async def _ask(self, shape: type[T], seconds: float, **request: Any) -> T:
         reply = await asyncio.wait_for(self._sandbox.ask(json.dumps(request)), seconds)
         try:
@@ -105,12 +119,10 @@ def _scripts(folder: Path) -> Iterator[Path]:
 
 
 def _reason(error: Exception) -> str:
-    """The last line of a message that may be a whole traceback."""
-    return (
-        (str(error).strip().rpartition("\n")[2] or "it took too long")[:300]
-        .removeprefix("Error: ")
-        .rstrip(".")
-    )
+    """One short line, out of what may be a whole traceback."""
+    text = str(error).removeprefix("Error: ").strip()
+    gist = text.rpartition("\n")[2] if '  File "' in text else " ".join(text.split())
+    return gist[:300].rstrip(".") or "it took too long"
 
 
 def _bounded(outcome: Outcome, max_output: int) -> Outcome:

@@ -45,25 +45,27 @@ class Mirror:
             {name: size for name, size in sizes.items() if name not in deleted}
             | {name: len(data) for name, data in written.items()}
         )
-        if links := [name for name in written if (self._folder / name).is_symlink()]:
-            raise MirrorError(f"{links[0]!r} is not a usable file name.")
+        for name in {name.partition("/")[0] for name in (*deleted, *written)}:
+            _make_own(self._folder / name)
         for name in sorted(deleted, reverse=True):
             remove = shutil.rmtree if name.endswith("/") else Path.unlink
             remove(self._folder / name)
             self._shared.pop(name, None)
         for name, data in sorted(written.items()):
+            if (path := self._folder / name).is_symlink():
+                path.unlink()
             if name.endswith("/"):
-                (self._folder / name).mkdir(exist_ok=True)
+                path.mkdir(exist_ok=True)
             else:
-                (self._folder / name).write_bytes(data)
+                path.write_bytes(data)
             self._shared[name] = self._digest(name)
 
     def _sizes(self) -> dict[str, int]:
         sizes = {}
-        for path in sorted(self._folder.rglob("*")):
+        # An app's own data is linked into the top of the folder. Links further down are left out.
+        tops = sorted(self._folder.iterdir())
+        for path in tops + [path for top in tops for path in sorted(top.rglob("*")) if not path.is_symlink()]:
             name = path.relative_to(self._folder).as_posix()
-            if path.is_symlink():
-                continue
             if path.is_dir():
                 sizes[f"{name}/"] = 0
             elif path.is_file():
@@ -78,6 +80,17 @@ class Mirror:
 
     def _encode(self, name: str) -> str:
         return "" if name.endswith("/") else b64encode((self._folder / name).read_bytes()).decode()
+
+
+def _make_own(path: Path) -> None:
+    """Put a copy in a link's place. What it leads to may be the app's code, which runs outside the sandbox."""
+    if path.is_symlink() and path.exists():
+        target = path.resolve()
+        path.unlink()
+        if target.is_dir():
+            shutil.copytree(target, path, symlinks=True)
+        else:
+            shutil.copyfile(target, path)
 
 
 def _require_fit(sizes: dict[str, int]) -> None:
