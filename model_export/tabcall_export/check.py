@@ -40,8 +40,10 @@ class Examiner:
 
     def examine(self, graph: Path, kept_precise: list[str]) -> tuple[Check, KnownAnswer]:
         session = Session(graph, self._weights.config.shape, len(self._tokens))
-        kl, same = np.concatenate(list(self._compare(session)), axis=1).mean(axis=1)
-        check = Check(kl=max(kl, 0), top1=same, positions=len(self._tokens), kept_precise=kept_precise)
+        # No reply starts at the first token. Its huge activations make its prediction noise (KL 6 in
+        # SmolLM2-1.7B), which would outweigh all the others. Its keys and values still count, through them.
+        kl, same = np.concatenate(list(self._compare(session)), axis=1)[:, 1:]
+        check = Check(kl=max(kl.mean(), 0), top1=same.mean(), positions=len(kl), kept_precise=kept_precise)
         return check, self._known_answer(session)
 
     def rank_by_harm(self, precision: type[Matrix]) -> list[tuple[str, int]]:

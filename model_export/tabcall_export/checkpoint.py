@@ -159,6 +159,7 @@ def _read_card(folder: Path, name: str, config: Config, tokenizer: dict[str, Any
     return Card(
         name=name,
         architecture=config.architecture,
+        width=config.width,
         template=_read_template(folder, settings),
         special_tokens=special,
         added_tokens=added,
