@@ -36,7 +36,7 @@ class Agent:
         *,
         instructions: str | None = None,
         max_steps: int | None = None,
-        max_retries: int = 2,
+        max_retries: int = 3,
         approve: Approver | None = None,
         state: dict[str, Any] | None = None,
         **settings: Any,

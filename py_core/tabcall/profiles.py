@@ -1,7 +1,7 @@
 """A model family's quirks, as data. Nothing else branches on which model it is."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
 
@@ -38,6 +38,8 @@ class Profile:
     format: str
     adapt: Callable[[list[Message], Tools, Syntax], tuple[list[Message], Tools]] = _as_given
     """Rewrites a conversation and its tools into what the chat template can take."""
+    several_calls: bool = True
+    """Whether one reply may hold several calls. If not, the model makes them a step at a time."""
     template_variables: Mapping[str, Any] = field(default_factory=dict)
 
     def variables(self, settings: Settings) -> dict[str, Any]:
@@ -52,12 +54,13 @@ LLAMA3 = Profile(
 )
 COACHED = Profile(format="smollm2", adapt=coach)
 """For SmolLM2, and any model whose template knows nothing of tools."""
+SMALL_COACHED = replace(COACHED, several_calls=False)
+"""After a right call, SmolLM2-360M (960 wide) goes on to call the other tools. The 1.7B (2,048) does not."""
 
 _BY_CONTROL_TOKEN = {"<tool_call>": QWEN, "<|python_tag|>": LLAMA3}
 
 
 def profile_for(card: Card) -> Profile:
     """A model that was trained on a format has that format's marker among its added tokens."""
-    return next(
-        (profile for token, profile in _BY_CONTROL_TOKEN.items() if token in card.added_tokens), COACHED
-    )
+    trained = (profile for token, profile in _BY_CONTROL_TOKEN.items() if token in card.added_tokens)
+    return next(trained, COACHED if card.width >= 2048 else SMALL_COACHED)

@@ -19,14 +19,14 @@ class Settings(BaseModel):
     """Whether the model may call again once its calls have succeeded, or must answer."""
     parallel_tool_calls: bool = True
     thinking: bool = False
-    max_tokens: int | None = Field(None, ge=1)
+    max_tokens: int | None = Field(default=None, ge=1)
     """For each reply. Without it a reply may fill the context."""
     stop: tuple[str, ...] = ()
-    temperature: float = Field(0, ge=0)
-    top_p: float = Field(1, gt=0, le=1)
-    top_k: int | None = Field(None, ge=1)
-    presence_penalty: float = Field(0, ge=-2, le=2)
-    frequency_penalty: float = Field(0, ge=-2, le=2)
+    temperature: float = Field(default=0, ge=0)
+    top_p: float = Field(default=1, gt=0, le=1)
+    top_k: int | None = Field(default=None, ge=1)
+    presence_penalty: float = Field(default=0, ge=-2, le=2)
+    frequency_penalty: float = Field(default=0, ge=-2, le=2)
     seed: int | None = None
     grammar: bool = True
     drafts: bool = True
@@ -44,7 +44,8 @@ class Settings(BaseModel):
     @field_validator("stop", mode="before")
     @classmethod
     def _list_stop_texts(cls, stop: Any) -> Any:
-        return [text for text in ([stop] if isinstance(stop, str) else stop) if text != ""]
+        texts = stop if isinstance(stop, list | tuple) else [stop]
+        return [text for text in texts if text != ""]
 
     def override(self, changes: Mapping[str, Any]) -> Self:
         """A copy with `changes`, of which those that are None are skipped. Raises `RequestError`."""

@@ -13,7 +13,7 @@ from tabcall.decode.seam import TOP, Scores
 _MEANT = 0.05
 """The probability from which a model's best token shows what it means. Below, it is guessing."""
 
-_VALUE_GOES_ON = re.compile(rb"[^\s,\]}\"'\xff]| +[^\s,\]}]")
+_VALUE_GOES_ON = re.compile(rb"[^\s,\]}\"'\xff]| +[\w*/+^-]")
 
 
 class Chooser:

@@ -2,10 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
 
 from tabcall.decode.cursor import Call, Cursor, Done, Prose
 from tabcall.decode.guide import Guide
+from tabcall.grammar import State
 
 Guess = tuple[list[int], float]
 """Tokens, and roughly how likely the model is to write them."""
@@ -17,6 +19,7 @@ _FREE_ROWS = 3
 _MOST = 48
 _ODDS_BY_MATCH = {4: 0.85, 2: 0.6, 1: 0.25}
 """How likely a copy is to go on, by the number of tokens that already match."""
+_MID_PHRASE = re.compile(rb" ?[^\s.?!'\"\xff]")
 _NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?")
 
 
@@ -36,18 +39,20 @@ class Drafter:
         self._index(tokens)
         drafted, odds, useful = list(tokens), 1.0, len(tokens)
         while len(drafted) - len(tokens) < _MOST and not isinstance(cursor, Done):
-            forced = self._guide.forced(cursor)
-            if not forced:
-                useful = len(drafted)  # The model decides here, so the tokens up to here save a pass.
-            for guess, likely in [(forced, 1.0)] if forced else self._guesses(drafted, cursor):
-                if guess and (after := self._follow(cursor, guess)):
-                    cursor, odds = after, odds * likely
-                    drafted += guess
-                    break
+            if forced := self._guide.forced(cursor):
+                guesses: Iterable[Guess] = [(forced, 1.0)]
             else:
+                guesses, useful = self._guesses(drafted, cursor), len(drafted)
+            legal = ((*guess, after) for guess in guesses if (after := self._follow(cursor, guess[0])))
+            if not (best := next(legal, None)):
                 break
-            if odds < _WORTH_A_ROW and len(drafted) - len(tokens) > _FREE_ROWS:
+            guess, likely, cursor = best
+            odds *= likely
+            if odds < _WORTH_A_ROW and len(drafted) + len(guess) - len(tokens) > _FREE_ROWS:
                 break
+            drafted += guess
+            if not forced:  # Forced tokens at the very end need no scores, so they wait for the next pass.
+                useful = len(drafted)
         return drafted[len(tokens) : useful][:room]
 
     def _index(self, tokens: list[int]) -> None:
@@ -62,7 +67,7 @@ class Drafter:
             if after is None or (isinstance(after, Call) and not after.strict):
                 return None
             cursor = after
-        return cursor
+        return cursor if guess else None
 
     def _guesses(self, tokens: list[int], cursor: Cursor) -> Iterator[Guess]:
         if isinstance(cursor, Prose) and cursor.may_call and cursor.head is not None:
@@ -74,14 +79,19 @@ class Drafter:
         if not isinstance(cursor, Call) or cursor.strict is None:
             yield from self._copies(tokens)
             return
-        known = cursor.strict.forced()
-        if not cursor.last.isdigit() and not cursor.strict.advance(known + b"a"):
-            yield from self._numbers_next(tokens, cursor, known)
+        state, known = cursor.strict, cursor.strict.forced()
+        copies = list(self._copies(tokens))
+        if state.advance(b"a") and (closed := state.advance(b'"')):  # Within a string.
+            goes_on = copies and _MID_PHRASE.match(self._lexicon.piece(copies[0][0][0]))
+            if cursor.last != b'"' and not goes_on:
+                yield self._closed(b'"', closed), 0.5
+        elif cursor.after_value or cursor.last in b"}]":
+            yield from (copy for copy in copies if self._lexicon.piece(copy[0][0]).isdigit())
+            yield self._closed(b"", state), 0.8
+        elif not state.advance(known + b"a"):
+            yield from self._next_number(tokens, state, known)
         yield self._lexicon.spell(known)[:-1], 0.95  # The last token may be part of a longer one.
-        if cursor.after_value or cursor.last in b"}]":
-            yield from (copy for copy in self._copies(tokens) if self._lexicon.piece(copy[0][0]).isdigit())
-            yield self._lexicon.spell(self._closing(cursor)), 0.8
-        yield from self._copies(tokens)
+        yield from copies
         yield self._lexicon.spell(known), 0.6
 
     def _markup(self, text: bytes) -> list[int]:
@@ -93,20 +103,21 @@ class Drafter:
             for token in self._follows.get(tuple(tokens[-size:]), [])[:-9:-1]:
                 yield [token], odds
 
-    def _numbers_next(self, tokens: list[int], cursor: Call, known: bytes) -> Iterator[Guess]:
-        """The question's first number that the reply has not used, and what must follow it."""
+    def _next_number(self, tokens: list[int], state: State, known: bytes) -> Iterator[Guess]:
+        """The question's first number that the reply has not used."""
         used = set(_NUMBER.findall(self._lexicon.decode(tokens[max(self._start, len(tokens) - 256) :])))
         for number in [number for number in self._numbers if number not in used][:1]:
-            if isinstance(after := cursor.push(data := known + number.encode(), data), Call):
-                yield self._lexicon.spell(data + self._closing(after)), 0.7
+            if after := state.advance(text := known + number.encode()):
+                yield self._closed(text, after), 0.7
 
-    @staticmethod
-    def _closing(cursor: Call) -> bytes:
-        """The shortest way on from a value: close what can be closed, else go to the next key."""
-        text, state = b"", cursor.strict
-        while state and (end := next((end for end in (b"}", b"]", b",") if state.advance(end)), None)):
-            text, state = text + end, state.advance(end)
-            if state and (end == b"," or state.complete or state.forced()[:1] not in b"}]"):
-                # Without the last space, which may be part of the next value's token.
-                return text + state.forced().rstrip(b' "')
-        return text
+    def _closed(self, text: bytes, state: State) -> list[int]:
+        """The tokens of `text`, which ends a value, and of the shortest way on: closers, or else a comma."""
+        while not state.complete and not state.advance(b"a"):  # In a string, a brace closes nothing.
+            ways = ((end, after) for end in (b"}", b"]", b",") if (after := state.advance(end)))
+            end, state = next(ways, (b"", state))
+            text += end
+            if end in (b"", b","):
+                break
+        tokens = self._lexicon.spell(text + state.forced())  # What follows can share a token with a closer.
+        starts = accumulate((len(self._lexicon.piece(token)) for token in tokens), initial=0)
+        return [token for token, start in zip(tokens, starts, strict=False) if start < len(text)]

@@ -110,7 +110,8 @@ class LocalModel(Model):
     def _cursor(self, request: Request, thinking: bool) -> Cursor:
         settings = request.settings
         tools = request.offered()
-        several = settings.parallel_tool_calls and settings.tool_choice in ("auto", "required")
+        named = settings.tool_choice not in ("auto", "required")
+        several = settings.parallel_tool_calls and self.profile.several_calls and not named
         calls = CallGrammar(self._lexicon, self._syntax, tools, several=several)
         think = settings.thinking and "<think>" in self.card.added_tokens
         if not settings.grammar:

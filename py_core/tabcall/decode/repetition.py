@@ -7,7 +7,9 @@ from tabcall.decode.lexicon import Lexicon
 _LONGEST_UNIT = 64
 _LEAST_TOKENS = 128
 _LEAST_REPEATS = 16
-_COUNT = re.compile(r"(?<![\d,.])\d{1,2},?\d{0,3}(?![\d,])|hundred|thousand|dozen|\b\w+(?:teen|ty)\b", re.I)
+_SUM = re.compile(r"\b\d+(?: ?(?:[-+*/x×^]|times|plus|by) ?\d+)+")
+_NUMBER = re.compile(r"(?<![\d,.])\d{1,2},?\d{0,3}(?!,?\d)")
+_NUMBER_WORD = re.compile(r"hundred|thousand|dozen|teen\b|ty\b")
 _AT_MOST = {"hundred": 999, "thousand": 9_999}
 
 
@@ -16,12 +18,11 @@ class LoopWatch:
 
     def __init__(self, lexicon: Lexicon, request: str, room: int) -> None:
         self._lexicon, self._request = lexicon, request
-        counts = [
-            int(count.replace(",", "")) if count[0].isdigit() else _AT_MOST.get(count.lower(), 99)
-            for count in _COUNT.findall(request)
-        ]
-        # A number beyond the room that is left is an operand, not a count that the reply could reach.
-        asked = max((count for count in counts if count <= room), default=0)
+        text = _SUM.sub("", request.lower())
+        numbers = (int(number.replace(",", "")) for number in _NUMBER.findall(text))
+        counts = [number for number in numbers if number <= 4 * room]  # Larger ones are not meant as counts.
+        counts += [_AT_MOST.get(word, 99) for word in _NUMBER_WORD.findall(text)]
+        asked = max(counts, default=0)
         self._repeats = max(_LEAST_REPEATS, asked + asked // 4)
 
     def is_stuck(self, output: list[int]) -> bool:

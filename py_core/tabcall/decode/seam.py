@@ -15,6 +15,8 @@ class Card:
     name: str
     architecture: str
     """`model_type` in the checkpoint's config."""
+    width: int
+    """`hidden_size`, as a measure of how much the model can do."""
     template: str
     special_tokens: dict[str, str]
     """`bos_token`, `eos_token` and the like, which the template may use."""

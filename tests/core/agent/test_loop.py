@@ -3,7 +3,6 @@ import json
 import pytest
 from pydantic import BaseModel
 from support.toy import hermes
-
 from tabcall import Agent, Image, ModelRetry, State, Tool
 from tabcall.errors import RequestError
 from tabcall.events import Result, ToolResult
@@ -76,7 +75,7 @@ def leaves():
         (hermes("broken", "{}"), "KeyError: 'gone'"),
         (hermes("leaves", "{}"), "SystemExit"),
         (hermes("yahoo_search", "{}"), "no tool named 'yahoo_search'. Use one of: picky, broken, leaves."),
-        (hermes("picky", "{}"), "required"),
+        (hermes("picky", "{}"), "a is missing"),
         (hermes("picky", "{a: 1}"), "{a: 1}"),
         ("<tool_call>", "did not run"),
     ],
@@ -84,7 +83,7 @@ def leaves():
 async def test_a_mistake_goes_back_to_the_model_a_bounded_number_of_times(reply, told):
     model = ScriptedModel([reply] * 9)
     result = await Agent(model, [picky, broken, leaves]).run("Go.")
-    assert (result.finish_reason, len(model.requests)) == ("max_retries", 3)
+    assert (result.finish_reason, len(model.requests)) == ("max_retries", 4)
     assert told in model.requests[1].messages[-1]["content"]
 
 

@@ -4,7 +4,6 @@ import asyncio
 
 import pytest
 from support.toy import hermes
-
 from tabcall import Agent, Tool
 from tabcall.events import CallRunning, TextDelta
 from tabcall.testing import ScriptedModel

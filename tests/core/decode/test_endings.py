@@ -2,7 +2,6 @@
 
 import pytest
 from support.toy import Insister, hermes, toy_model, write
-
 from tabcall import Agent
 from tabcall.events import TextDelta
 
@@ -54,8 +53,9 @@ async def test_characters_that_span_tokens_arrive_whole():
 
 
 @pytest.mark.parametrize("unit", ["9", "I am stuck. "])
-async def test_a_runaway_repetition_ends_early(unit):
-    written = await write(toy_model(Insister("So: " + unit * 900)), "What's 1234567 times 8765432?")
+@pytest.mark.parametrize("prompt", ["What's 1234567 times 8765432?", "What's 987 * 654?", "Hello."])
+async def test_a_runaway_repetition_ends_early(prompt, unit):
+    written = await write(toy_model(Insister("So: " + unit * 900)), prompt)
     assert written.finish_reason == "repetition"
     assert len(written.ids) < 250
 

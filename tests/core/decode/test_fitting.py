@@ -1,6 +1,5 @@
 import pytest
 from support.toy import Insister, hermes, request, toy_model, write
-
 from tabcall import Agent
 from tabcall.errors import ContextOverflow
 from tabcall.events import Trimmed
@@ -79,6 +78,6 @@ async def test_a_run_that_outgrows_the_context_keeps_the_calls_that_ran():
     def save(text: str):
         return "saved"
 
-    model = toy_model(Insister(hermes("save", f'{{"text": "{"abcdefghijklmnopqrstuvw" * 4}"}}'), context=190))
+    model = toy_model(Insister(hermes("save", f'{{"text": "{"abcdefghijklmnopqrstuvw" * 4}"}}'), context=170))
     result = await Agent(model, [save]).run("Go.")
     assert (result.finish_reason, result.messages[-1]["content"]) == ("length", "saved")

@@ -6,7 +6,6 @@ from typing import Literal
 
 import pytest
 from support.toy import CONTROLS, PIECES, Babbler, request, toy_model, write
-
 from tabcall import Tool
 from tabcall.events import Token
 
@@ -16,7 +15,7 @@ FORMATS = ["hermes", "smollm2", "llama3", "qwen-xml"]
 
 def multiply(a: int, b: int): ...
 def start_timer(label: str, loud: bool = False): ...
-def start_times(size: Literal["S", "M", "é"], laps: list[float] | None = None): ...
+def start_times(size: Literal["S", "M", "é"], laps: list[int] | None = None): ...
 
 
 TOOLS = [multiply, start_timer, start_times]

@@ -3,7 +3,6 @@ from collections import Counter
 
 import pytest
 from support.toy import Babbler, toy_model, write
-
 from tabcall.decode.sampling import Sampler
 from tabcall.errors import RequestError
 from tabcall.settings import Settings
