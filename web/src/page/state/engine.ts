@@ -1,9 +1,9 @@
 /** Python and the model, and how far they have loaded. */
 
 import { signal } from "@preact/signals";
-import type { Failure, Progress, Tabcall } from "../../runtime/api";
+import type { Failure, Progress, Site, Tabcall } from "../../runtime/api";
 import { start } from "../../runtime/tabcall";
-import { notify } from "./notices";
+import { dismiss, notify } from "./notices";
 
 export type Loading =
   | Progress
@@ -14,6 +14,8 @@ const BEGUN: Loading = { stage: "downloading", loaded: 0, total: 0 };
 
 export class Engine {
   readonly loading = signal<Loading>(BEGUN);
+  /** The site as `tabcall serve` has rebuilt it, after a save. */
+  readonly rebuilt = signal<Site | null>(null);
   tabcall = this.#start();
 
   retry(): void {
@@ -26,7 +28,11 @@ export class Engine {
     const tabcall = start({
       device: new URLSearchParams(location.search).get("device"),
       serviceWorker: true,
-      onNotice: ({ kind, message }) => notify(kind, message),
+      onNotice: ({ kind, message }) => notify(kind, message, kind === "app-fault" ? "error" : "info"),
+      onSite: (site) => {
+        dismiss("app-fault");
+        this.rebuilt.value = site;
+      },
       onProgress: (progress) => {
         const { stage } = this.loading.value;
         if (stage !== "asking" && stage !== "failed") this.loading.value = progress;

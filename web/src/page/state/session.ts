@@ -45,6 +45,9 @@ export class Session {
     this.database.onChange = () => this.#refresh();
     addEventListener("hashchange", () => this.#navigate());
     addEventListener("beforeunload", (event) => this.chat.value.saved.unsaved && event.preventDefault());
+    this.engine.rebuilt.subscribe((site) => {
+      for (const app of this.apps) app.original.value = site?.apps.find(({ id }) => id === app.id) ?? app.original.value;
+    });
     effect(() => {
       const { app, saved } = this.chat.value;
       history.replaceState(null, "", addressOf(app.id, saved.id.value));

@@ -40,7 +40,7 @@ export function Composer({ chat, site }: { chat: Chat; site: Site }) {
         <div class="actions">
           <FileButton class="quiet" pick="many" onFiles={(files) => chat.attach(files)}>
             <Icon name="attach" />
-            Add files
+            <span class="roomy">Add files</span>
           </FileButton>
           {site.demo && <ToolChoice app={chat.app} />}
           <button type="button" class="primary end" onClick={running ? () => chat.stop() : send}>

@@ -96,7 +96,7 @@ export function Storage({ session, onClose }: { session: Session; onClose(): voi
           Free this space
         </button>
       </section>
-      <p role="status" class={outcome.value?.failed ? "note error" : "note"}>
+      <p role="status" class={outcome.value?.failed ? "outcome note error" : "outcome note"}>
         {outcome.value?.message}
       </p>
     </dialog>

@@ -2,7 +2,7 @@
 
 import { indentWithTab } from "@codemirror/commands";
 import { python } from "@codemirror/lang-python";
-import { indentUnit, syntaxHighlighting } from "@codemirror/language";
+import { foldEffect, indentUnit, syntaxHighlighting } from "@codemirror/language";
 import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
 import { Annotation, type Text } from "@codemirror/state";
 import { EditorView, keymap } from "@codemirror/view";
@@ -33,6 +33,7 @@ export function mountEditor(parent: HTMLElement, app: EditableApp, closing: Abor
       }),
     ],
   });
+  foldDocstring(view);
   // Effects run inside the editor's own update, where it takes no further change.
   const later = (change: () => void) => queueMicrotask(() => closing.aborted || change());
   const stopSource = app.source.subscribe(() =>
@@ -53,6 +54,12 @@ export function mountEditor(parent: HTMLElement, app: EditableApp, closing: Abor
     stopCheck();
     view.destroy();
   });
+}
+
+/** The page shows the module's docstring already, and the code is what the reader came for. */
+function foldDocstring(view: EditorView): void {
+  const docstring = /^"""(.+?)"""/s.exec(view.state.doc.toString())?.[1];
+  if (docstring) view.dispatch({ effects: foldEffect.of({ from: 3, to: 3 + docstring.length }) });
 }
 
 function diagnostics(check: Check, text: Text): Diagnostic[] {
