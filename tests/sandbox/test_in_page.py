@@ -1,26 +1,52 @@
 """The sandbox inside the real page, under its content security policy. The tests share one tab."""
 
+import shutil
 from ast import literal_eval
 from base64 import b64decode
 
 import pytest
-from support.browser import new_context
+from playwright.sync_api import sync_playwright
+from support.browser import new_context, tiny_bundle
 from support.hosting import Host
 from support.plots import bar_heights, texts
 from support.sandboxed import Conversation
 from support.tabs import EXAMPLES
+from tabcall_web import build_site
 
 LOST = "Variables and imports from earlier calls are gone."
+FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
+WITH_FIREFOX = [pytest.mark.full, pytest.mark.skipif(not FIREFOX, reason="Firefox is not installed")]
+
+
+# Firefox goes first, since `chromium` keeps Playwright open until the module ends.
+@pytest.fixture(scope="module", params=[pytest.param("firefox", marks=WITH_FIREFOX), "chromium"])
+def browser(request):
+    if request.param == "chromium":
+        yield request.getfixturevalue("chromium")
+        return
+    with (
+        sync_playwright() as driver,
+        driver.firefox.launch(channel="moz-firefox", executable_path=FIREFOX) as it,
+    ):
+        yield it
 
 
 @pytest.fixture(scope="module")
-def tab(chromium, serve_site):
-    with new_context(chromium) as context:
+def host(tmp_path_factory):
+    build_site(folder := tmp_path_factory.mktemp("site"), [EXAMPLES / "plot.py"], tiny_bundle(), link=True)
+    with Host(folder) as host:
+        yield host
+
+
+@pytest.fixture(scope="module")
+def tab(browser, host):
+    host.requests.clear()
+    # Firefox ESR has no command to emulate these.
+    as_they_are = dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null")
+    with new_context(browser, **as_they_are) as context:
         tab = context.new_page()
-        tab.asked = []
-        context.on("request", lambda request: tab.asked.append(request.url))
         tab.on("console", lambda message: print(message.text))
-        tab.goto(serve_site([EXAMPLES / "plot.py"]))
+        tab.goto(host.url)
         tab.evaluate("tabcall.then(() => null)")
         yield tab
 
@@ -34,9 +60,9 @@ def frames(tab):
     return tab.locator("iframe").count()
 
 
-def test_nothing_loads_before_it_is_used(tab, python):
+def test_nothing_loads_before_it_is_used(tab, host, python):
     def loaded(name):
-        return any(name in address for address in tab.asked)
+        return any(name in path for path in host.requests)
 
     assert (frames(tab), loaded("catalogue.json")) == (0, False)
     assert python("print('ready')\nbig = 7203948576102938471\nbig + 1") == "ready\n7203948576102938472"
@@ -69,6 +95,13 @@ def test_bars_have_the_heights_asked_for_and_loading_is_not_timed(python):
 )
 def test_what_is_missing_is_named(python, code, message):
     assert message in python(code)
+
+
+def test_time_zones_load_when_they_are_asked_for(python):
+    code = (
+        "import datetime, zoneinfo\nzoneinfo.ZoneInfo('Europe/Paris').tzname(datetime.datetime(2024, 7, 1))"
+    )
+    assert python(code) == "'CEST'"
 
 
 def test_files_go_in_and_come_back(tab, python):
@@ -137,7 +170,7 @@ worker.onmessage = lambda event: reports.append(list(event.data))
         assert not STORES.keys() & set(worked)
         assert server.requests == []
 
-        # The same attempts from an ordinary page all get through, so the silence above is the sandbox's doing.
+        # From an ordinary page the same attempts all get through, so the silence is the sandbox's doing.
         with tab.context.new_page() as ordinary:
             ordinary.goto(f"{server.url}blank.html")
             script = "s => import(URL.createObjectURL(new Blob([s], {type: 'text/javascript'})))"
@@ -150,6 +183,7 @@ def test_a_huge_allocation_ends_with_a_message(python):
     assert python("def fill():\n    a = []\n    while True: a.append(bytearray(10**8))\nfill()").endswith(
         "MemoryError"
     )
+    assert "No space left" in python("with open('/tmp/f', 'wb') as f:\n    while True: f.write(bytes(10**8))")
     assert python("len(bytearray(10**8))") == "100000000"
 
 
@@ -181,6 +215,7 @@ def test_conversations_share_nothing(tab, python):
     ("code", "message"),
     [
         ("import os\nos._exit(1)", "Python crashed"),
+        ("a = []\nwhile True: a.append([1] * 100)", "ran out of memory"),
         ("import js\njs.close()", "stopped answering"),
         ("import json\njson.dumps = lambda reply: '[1]'", "reply that cannot be read"),
         (
@@ -190,6 +225,6 @@ def test_conversations_share_nothing(tab, python):
     ],
 )
 def test_a_broken_interpreter_is_reported_and_replaced(python, code, message):
-    reply = python(code, seconds=5, files={})
+    reply = python(code, files={})
     assert (message in reply, reply.endswith(LOST), python.files()) == (True, True, {})
     assert python("1") == "1"

@@ -103,6 +103,18 @@ async def test_each_shown_figure_comes_back_once(python):
     assert bar_heights((await python("plt.bar(['a'], [2])")).data) == pytest.approx([2])
 
 
+async def test_a_formula_needs_no_font_of_the_viewers(python):
+    svg = (await python("import matplotlib.pyplot as plt\nplt.title(r'$\\sum x$')")).data
+    assert (texts(svg), b"DejaVuSans-Oblique" in svg) == ([], True)
+
+
+@pytest.mark.full
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the limit")
+async def test_filling_the_memory_ends_with_a_message():
+    message = await failure(conversation(seconds=120)("a = []\nwhile True: a.append(bytearray(1000))"))
+    assert "MemoryError" in message or "ran out of memory" in message
+
+
 async def test_conversations_and_their_branches_share_nothing():
     tool, state = python_tool(), State()
     await tool.call({"code": "secret = 1"}, state=state)

@@ -17,7 +17,7 @@ from tabcall_web.wheels import write_wheel
 LOCK = Path(__file__).parents[2] / "web/node_modules/pyodide/pyodide-lock.json"
 NEEDED = {
     *("matplotlib", "numpy", "pandas", "contourpy", "cycler", "fonttools", "kiwisolver", "packaging"),
-    *("pillow", "pyparsing", "python-dateutil", "pytz", "six"),
+    *("pillow", "pyparsing", "python-dateutil", "pytz", "six", "tzdata"),
 }
 
 

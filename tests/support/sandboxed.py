@@ -16,7 +16,8 @@ _RUN = """async ([question, app, state, files, stopping]) => {
     if (event.kind === "CallRunning" && stopping) setTimeout(() => stop.abort(), 1000);
   };
   const options = {app, state, onEvent, signal: stop.signal, max_steps: 2, after_result: "none"};
-  if (files) options.files = Object.fromEntries(Object.entries(files).map(([n, b]) => [n, new Uint8Array(b)]));
+  for (const name in files) files[name] = new Uint8Array(files[name]);
+  if (files) options.files = files;
   const run = await (await tabcall).run(question, options);
   return [run, result];
 }"""

@@ -2,6 +2,7 @@
 
 import asyncio
 import atexit
+import errno
 import json
 import os
 import signal
@@ -55,6 +56,8 @@ class Subprocess:
         reply = await asyncio.wait_for(asyncio.wrap_future(exchange), seconds)
         if not reply.endswith(b"\n"):
             self.close()
+            if self._process.returncode == errno.ENOMEM:
+                raise InterpreterLost("Python crashed: it ran out of memory.")
             raise InterpreterLost(f"Python crashed or quit, with exit code {self._process.returncode}.")
         return Outcome(**json.loads(reply))
 

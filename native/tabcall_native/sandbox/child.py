@@ -1,5 +1,6 @@
 """The script that the subprocess runs: `child.py RUNNER_FILE`. It reads requests and writes replies."""
 
+import errno
 import faulthandler
 import json
 import os
@@ -67,4 +68,7 @@ def main(stray: IO[str]) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryFile("w+", errors="replace") as stray_output:
-        main(stray_output)
+        try:
+            main(stray_output)
+        except MemoryError:  # So little is left that the runner cannot even describe it.
+            os._exit(errno.ENOMEM)

@@ -1,19 +1,8 @@
 /** Runs inside a sandboxed frame: a Pyodide that is handed all its files, and the model's code. */
 
 import type { loadPyodide, PyodideAPI } from "pyodide";
+import { limitFiles, limitMemory } from "./limits";
 import type { FromSandbox, ToSandbox } from "./messages";
-
-const MAX_MEMORY = 2 ** 30;
-const WASM_PAGE = 2 ** 16;
-
-/** Pyodide would grow to 4 GiB, and a phone kills the tab long before. Python sees a `MemoryError`. */
-function limitMemory(): void {
-  const grow = WebAssembly.Memory.prototype.grow;
-  WebAssembly.Memory.prototype.grow = function (this: WebAssembly.Memory, pages: number) {
-    if (this.buffer.byteLength + pages * WASM_PAGE > MAX_MEMORY) throw new RangeError("Out of memory");
-    return grow.call(this, pages);
-  };
-}
 
 async function boot(lock: string, files: Record<string, ArrayBuffer>): Promise<PyodideAPI> {
   const importFile = (name: string) =>
@@ -38,12 +27,15 @@ async function boot(lock: string, files: Record<string, ArrayBuffer>): Promise<P
 }
 
 let pyodide: PyodideAPI;
+let renewFileAllowance = () => {};
 
 async function answer(message: ToSandbox): Promise<string> {
+  renewFileAllowance();
   switch (message.kind) {
     case "boot":
       limitMemory();
       pyodide = await boot(message.lock, message.files);
+      renewFileAllowance = limitFiles(pyodide);
       return "";
     case "install":
       pyodide.unpackArchive(message.archive, "zip", {

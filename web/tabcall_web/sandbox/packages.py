@@ -15,7 +15,7 @@ from tabcall.errors import TabcallError
 
 from . import svg_matplotlib
 
-WANTED = ("matplotlib", "numpy", "pandas")
+WANTED = ("matplotlib", "numpy", "pandas", "tzdata")
 DISTRIBUTION = "https://cdn.jsdelivr.net/pyodide/v{version}/full/"
 TIMEOUT_SECONDS = 5
 
@@ -28,8 +28,9 @@ _PYPI = {
     "pyparsing": ("3.3.4", "pyparsing", ()),
     "python-dateutil": ("2.9.0.post0", "dateutil", ("six",)),
     "six": ("1.17.0", "six", ()),
+    "tzdata": ("2026.6", "tzdata", ()),
 }
-"""The version, module and dependencies of each wheel on PyPI that the SVG-only matplotlib needs."""
+"""The version, module and dependencies of each wheel on PyPI that goes with the SVG-only matplotlib."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,8 +51,8 @@ def from_distribution(lock: dict[str, Any], version: str, cache: Path) -> dict[s
     for name in queue:
         if name not in packages:
             entry = lock["packages"][name]
-            # pandas imports matplotlib only inside `.plot()`, too late for it to be fetched.
-            depends = (*entry["depends"], "matplotlib") if name == "pandas" else tuple(entry["depends"])
+            # pandas imports these only as it needs them, too late for them to be fetched.
+            depends = (*entry["depends"], *(("matplotlib", "tzdata") if name == "pandas" else ()))
             archive = distribution_file(entry, version, cache)
             packages[name] = Package(archive, tuple(entry["imports"]), depends)
             queue += depends

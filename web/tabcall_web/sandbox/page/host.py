@@ -83,6 +83,7 @@ class Frame:
         # Going by words also finds an import that is made from a string, or in one of the user's files.
         sources = [code, *(path.read_text(errors="replace") for path in _scripts(self._folder))]
         words = {word for source in sources for word in re.findall(r"\w+", source)}
+        words |= {"tzdata"} if "zoneinfo" in words else set()
         wanted = [name for name, package in self._packages.items() if words.intersection(package["imports"])]
         for name in wanted:
             await self._install(name)
@@ -121,6 +122,8 @@ def _scripts(folder: Path) -> Iterator[Path]:
 def _reason(error: Exception) -> str:
     """One short line, out of what may be a whole traceback."""
     text = str(error).removeprefix("Error: ").strip()
+    if "MemoryError" in text:
+        return "it ran out of memory"
     gist = text.rpartition("\n")[2] if '  File "' in text else " ".join(text.split())
     return gist[:300].rstrip(".") or "it took too long"
 

@@ -83,7 +83,7 @@ class Mirror:
 
 
 def _make_own(path: Path) -> None:
-    """Put a copy in a link's place. What it leads to may be the app's code, which runs outside the sandbox."""
+    """Put a copy in a link's place. It may lead to the app's code, which runs outside the sandbox."""
     if path.is_symlink() and path.exists():
         target = path.resolve()
         path.unlink()

@@ -7,6 +7,7 @@ import ast
 import io
 import linecache
 import os
+import re
 import sys
 import traceback
 import warnings
@@ -23,6 +24,8 @@ MAX_ERROR_CHARACTERS = 2_000
 TRACEBACK_FRAMES = 3
 BACKEND = "tabcall_figures"
 SNIPPET = "<code {}>"
+MATH_FONTS = re.compile(r"font[^\"]*'(STIX|cm[a-z]+10|DejaVu \w+ Display)")
+"""Those that hold sums, integrals and large brackets. No viewer has them."""
 
 
 class Capped(io.TextIOBase):
@@ -122,14 +125,13 @@ class Runner:
         for number in pyplot.get_fignums():
             if len(self._figures) == MAX_FIGURES:
                 raise ValueError(f"One call can show {MAX_FIGURES} figures. Use subplots, or draw fewer.")
-            figure, svg = pyplot.figure(number), io.StringIO()
-            # Text stays text, so the viewer's fonts cover the scripts that matplotlib's do not.
-            with pyplot.rc_context({"svg.fonttype": "none"}):
-                figure.savefig(svg, format="svg", bbox_inches="tight", metadata={"Date": None})
+            figure = pyplot.figure(number)
+            # Text stays text, so that the viewer's fonts cover the scripts which matplotlib's do not.
+            svg = _draw(pyplot, figure, text_as="none")
+            if MATH_FONTS.search(svg):
+                svg = _draw(pyplot, figure, text_as="path")
             pyplot.close(figure)
-            if svg.tell() > MAX_FIGURE_CHARACTERS:
-                raise ValueError("The figure is too large to show. Plot fewer points.")
-            self._figures.append(svg.getvalue())
+            self._figures.append(svg)
 
     def _offer_backend(self) -> None:
         """Make `plt.show()` hand its figures over, without importing matplotlib before the code does."""
@@ -146,6 +148,15 @@ class Runner:
         vars(backend).update(__getattr__=attribute, show=lambda *_, **__: self._show_figures())
         os.environ["MPLBACKEND"] = f"module://{BACKEND}"
         warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from font|.* is non-interactive")
+
+
+def _draw(pyplot: ModuleType, figure: Any, *, text_as: str) -> str:
+    svg = io.StringIO()
+    with pyplot.rc_context({"svg.fonttype": text_as}):
+        figure.savefig(svg, format="svg", bbox_inches="tight", metadata={"Date": None})
+    if svg.tell() > MAX_FIGURE_CHARACTERS:
+        raise ValueError("The figure is too large to show. Plot fewer points.")
+    return svg.getvalue()
 
 
 def _is_drawing(value: object, depth: int = 2) -> bool:
