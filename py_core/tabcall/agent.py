@@ -76,7 +76,8 @@ class Agent:
         Without a prompt, the model goes on from the history. Raises `RequestError`.
         """
         if isinstance(history, Result):
-            history, state = history.messages, history.state if state is None else state
+            state = history.state if state is None else state
+            history = history.messages
         asked = [] if prompt is None else [{"role": "user", "content": prompt}]
         if not (messages := normalize([*(history or ()), *asked])):
             raise RequestError("There is nothing to reply to. Pass a prompt or a history.")

@@ -126,7 +126,7 @@ class Insister(ToyStepper):
         on_course = self.text.lower().startswith(written.lower())
         rest = self.text[len(written) :][:12] if on_course else b""
         row = [0.0] * LOGITS
-        row[IDS[b'"']], row[IDS[b"}"]], row[IDS[b"]"]] = 1.0, 2.0, 1.5
+        row[IDS[b'"']], row[IDS[b"}"]], row[IDS[b"]"]] = 2.5, 2.0, 1.5
         row[longest_first(rest, self.ids)[0] if rest else END] = 12.0
         return row
 

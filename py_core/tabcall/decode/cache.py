@@ -1,6 +1,5 @@
 """The prefix cache: feeds a stepper only the tokens that it does not hold yet."""
 
-from bisect import bisect_left
 from collections.abc import AsyncIterator
 from math import isfinite
 
@@ -17,27 +16,26 @@ class Cache:
         self.passes = 0
         self._held: list[int] = []
 
-    def reusable(self, tokens: list[int]) -> int:
-        """How many of `tokens` need no work. Never the last, whose scores are wanted."""
+    def reusable(self, tokens: list[int], known: int = 0) -> int:
+        """How many of `tokens` need no work: at least those `known` to be held, and never the last."""
         most = min(len(self._held), len(tokens) - 1)
-        if self._held[:most] == tokens[:most]:
-            return most
-        return bisect_left(range(most), True, key=lambda at: self._held[: at + 1] != tokens[: at + 1])
+        return next((at for at in range(known, most) if self._held[at] != tokens[at]), most)
 
     async def prefill(self, tokens: list[int]) -> AsyncIterator[int]:
         """Feed all but the last chunk of `tokens`, and report how many are held before each pass."""
-        while True:
-            yield (held := self.reusable(tokens))
-            if len(tokens) - held <= CHUNK:
-                return
-            await self.score(tokens[: held + CHUNK], [])
+        for held in range(self.reusable(tokens), len(tokens), CHUNK):
+            yield held
+            if len(tokens) - held > CHUNK:
+                await self._feed(held, tokens[held : held + CHUNK], keep=1)
 
-    async def score(self, tokens: list[int], draft: list[int]) -> list[Scores]:
+    async def score(self, tokens: list[int], draft: list[int], known: int = 0) -> list[Scores]:
         """In one pass, the scores of what follows `tokens`, and then each token of `draft`."""
-        start = self.reusable(tokens)
-        fed = tokens[start:] + draft
+        start = self.reusable(tokens, known)
+        return await self._feed(start, tokens[start:] + draft, keep=len(draft) + 1)
+
+    async def _feed(self, start: int, fed: list[int], keep: int) -> list[Scores]:
         del self._held[start:]  # First, so that a cancelled or failed step leaves no false claim.
-        rows = await self.stepper.step(start, fed, len(draft) + 1)
+        rows = await self.stepper.step(start, fed, keep)
         self.passes += 1
         if not all(isfinite(row.log_total) for row in rows):
             raise ModelError(

@@ -1,9 +1,8 @@
 """Guesses at the next tokens, for one pass to verify. A wrong guess costs time and changes nothing."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from tabcall.decode.cursor import Call, Cursor, Done, Prose
 from tabcall.decode.guide import Guide
@@ -16,11 +15,17 @@ _WORTH_A_ROW = 0.15
 """A further token adds about a tenth to a pass, so a guess must be likelier than that to pay."""
 _FREE_ROWS = 3
 """Up to four tokens, a pass is bound by reading the weights."""
-_MOST = 48
+_LONGEST = 48
+_LOOK_BACK = 8192
 _ODDS_BY_MATCH = {4: 0.85, 2: 0.6, 1: 0.25}
 """How likely a copy is to go on, by the number of tokens that already match."""
 _MID_PHRASE = re.compile(rb" ?[^\s.?!'\"\xff]")
 _NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?")
+
+
+def _packed(tokens: Iterable[int]) -> str:
+    """Tokens as one character each, which `str.rfind` searches faster than an index could be built."""
+    return "".join(map(chr, tokens))
 
 
 class Drafter:
@@ -29,37 +34,42 @@ class Drafter:
     def __init__(self, guide: Guide, prompt: list[int], question: str | None) -> None:
         """`question` is the last message, if it is the user's."""
         self._guide, self._lexicon = guide, guide.lexicon
-        self._start, self._asked = len(prompt), question is not None
-        self._numbers = _NUMBER.findall(question or "")[:_MOST]
-        self._follows: defaultdict[tuple[int, ...], list[int]] = defaultdict(list)
-        self._indexed = 1
+        self._start = self._seen = len(prompt)
+        self._context = _packed(prompt[-_LOOK_BACK:])
+        self._prompt_end = self._context[-4:]
+        self._asked = question is not None
+        self._numbers = _NUMBER.findall(question or "")[:_LONGEST]
+        self._reply: list[int] = []  # Its last tokens, and then the draft so far.
+        self._trust = 1.0
 
     def draft(self, tokens: list[int], cursor: Cursor, room: int) -> list[int]:
         """At most `room` tokens that may follow `tokens`, forced ones among them."""
-        self._index(tokens)
-        drafted, odds, useful = list(tokens), 1.0, len(tokens)
-        while len(drafted) - len(tokens) < _MOST and not isinstance(cursor, Done):
+        self._catch_up(tokens)
+        start = useful = len(self._reply)
+        odds = self._trust
+        while len(self._reply) - start < _LONGEST and not isinstance(cursor, Done):
             if forced := self._guide.forced(cursor):
                 guesses: Iterable[Guess] = [(forced, 1.0)]
             else:
-                guesses, useful = self._guesses(drafted, cursor), len(drafted)
+                guesses, useful = self._guesses(cursor), len(self._reply)
             legal = ((*guess, after) for guess in guesses if (after := self._follow(cursor, guess[0])))
             if not (best := next(legal, None)):
                 break
             guess, likely, cursor = best
             odds *= likely
-            if odds < _WORTH_A_ROW and len(drafted) + len(guess) - len(tokens) > _FREE_ROWS:
+            if odds < _WORTH_A_ROW and len(self._reply) + len(guess) - start > _FREE_ROWS:
                 break
-            drafted += guess
+            self._reply += guess
             if not forced:  # Forced tokens at the very end need no scores, so they wait for the next pass.
-                useful = len(drafted)
-        return drafted[len(tokens) : useful][:room]
+                useful = len(self._reply)
+        return self._reply[start:useful][:room]
 
-    def _index(self, tokens: list[int]) -> None:
-        for at in range(self._indexed, len(tokens)):
-            for size in _ODDS_BY_MATCH:
-                self._follows[tuple(tokens[max(at - size, 0) : at])].append(tokens[at])
-        self._indexed = len(tokens)
+    def _catch_up(self, tokens: list[int]) -> None:
+        """Read what was really written. Where the model invents, drafts fail, so they get shorter."""
+        if written := tokens[self._seen :]:
+            self._trust = max(0.7 * self._trust + 0.3 * (len(written) > 2), _WORTH_A_ROW)
+        self._context = self._context[-_LOOK_BACK:] + _packed(written)
+        self._seen, self._reply = len(tokens), tokens[max(self._start, len(tokens) - 256) :]
 
     def _follow(self, cursor: Cursor, guess: list[int]) -> Cursor | None:
         for token in guess:
@@ -69,43 +79,49 @@ class Drafter:
             cursor = after
         return cursor if guess else None
 
-    def _guesses(self, tokens: list[int], cursor: Cursor) -> Iterator[Guess]:
-        if isinstance(cursor, Prose) and cursor.may_call and cursor.head is not None:
-            opening = cursor.calls.opening
-            if cursor.head and opening.startswith(cursor.head):
-                yield self._markup(opening[len(cursor.head) :]), 0.95
-            elif len(tokens) == self._start and self._asked:
-                yield self._markup(opening), 0.6
-        if not isinstance(cursor, Call) or cursor.strict is None:
-            yield from self._copies(tokens)
-            return
-        state, known = cursor.strict, cursor.strict.forced()
-        copies = list(self._copies(tokens))
+    def _guesses(self, cursor: Cursor) -> Iterator[Guess]:
+        if isinstance(cursor, Call) and cursor.strict:
+            return self._in_call(cursor, cursor.strict)
+        return chain(self._opening(cursor), self._copies())
+
+    def _opening(self, cursor: Cursor) -> Iterator[Guess]:
+        if isinstance(cursor, Prose) and cursor.may_call and (head := cursor.head) is not None:
+            opening, lexicon = cursor.calls.opening, self._lexicon
+            if opening.startswith(head) and (head or (self._asked and not self._reply)):
+                yield lexicon.spell(lexicon.mark(opening[len(head) :].decode())), 0.95 if head else 0.6
+
+    def _in_call(self, cursor: Call, state: State) -> Iterator[Guess]:
+        known = state.forced()
         if state.advance(b"a") and (closed := state.advance(b'"')):  # Within a string.
-            goes_on = copies and _MID_PHRASE.match(self._lexicon.piece(copies[0][0][0]))
-            if cursor.last != b'"' and not goes_on:
+            if cursor.last != b'"' and not _MID_PHRASE.match(self._best_copy()):
                 yield self._closed(b'"', closed), 0.5
         elif cursor.after_value or cursor.last in b"}]":
-            yield from (copy for copy in copies if self._lexicon.piece(copy[0][0]).isdigit())
+            if self._best_copy().isdigit():
+                yield next(self._copies())
             yield self._closed(b"", state), 0.8
         elif not state.advance(known + b"a"):
-            yield from self._next_number(tokens, state, known)
-        yield self._lexicon.spell(known)[:-1], 0.95  # The last token may be part of a longer one.
-        yield from copies
+            yield from self._next_number(state, known)
+        if known:
+            yield self._lexicon.spell(known)[:-1], 0.95  # The last token may be part of a longer one.
+        yield from self._copies()
         yield self._lexicon.spell(known), 0.6
 
-    def _markup(self, text: bytes) -> list[int]:
-        return self._lexicon.spell(self._lexicon.mark(text.decode()))
-
-    def _copies(self, tokens: list[int]) -> Iterator[Guess]:
+    def _copies(self) -> Iterator[Guess]:
         """What followed the last few tokens before: the longest match first, then the latest."""
+        context, recent = self._context, self._prompt_end + _packed(self._reply[-4:])
         for size, odds in _ODDS_BY_MATCH.items():
-            for token in self._follows.get(tuple(tokens[-size:]), [])[:-9:-1]:
-                yield [token], odds
+            at = max(len(context) - size, 0)
+            for _ in range(8):
+                if (at := context.rfind(recent[-size:], 0, at + size - 1)) < 0:
+                    break
+                yield [ord(context[at + size])], odds
 
-    def _next_number(self, tokens: list[int], state: State, known: bytes) -> Iterator[Guess]:
+    def _best_copy(self) -> bytes:
+        return next((self._lexicon.piece(token) for [token], _ in self._copies()), b"")
+
+    def _next_number(self, state: State, known: bytes) -> Iterator[Guess]:
         """The question's first number that the reply has not used."""
-        used = set(_NUMBER.findall(self._lexicon.decode(tokens[max(self._start, len(tokens) - 256) :])))
+        used = set(_NUMBER.findall(self._lexicon.decode(self._reply))) if self._numbers else set()
         for number in [number for number in self._numbers if number not in used][:1]:
             if after := state.advance(text := known + number.encode()):
                 yield self._closed(text, after), 0.7

@@ -33,6 +33,7 @@ async def decode(
     forced: list[int] = []
     draft: list[int] = []
     rows: list[Scores] = []
+    held = 0
     row = 0  # `rows[row]` scores the next token, for as long as the draft holds.
 
     while len(tokens) < end:
@@ -45,7 +46,7 @@ async def decode(
         else:
             if row >= len(rows):
                 draft = drafter.draft(tokens, cursor, end - len(tokens) - 1) if settings.drafts else []
-                rows, row = await cache.score(tokens, draft), 0
+                rows, row, held = await cache.score(tokens, draft, held), 0, len(tokens)
             scores = rows[row]
             token, after = await chooser.choose(cursor, scores, partial(cache.stepper.logits, row))
             source = "drafted" if draft[row : row + 1] == [token] else "chosen"

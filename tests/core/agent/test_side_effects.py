@@ -60,7 +60,7 @@ async def test_approval(approve, paid, told):
 
 async def test_nobody_is_asked_about_an_invalid_call_or_asked_twice():
     asked = []
-    model = ScriptedModel([pay('"x"'), pay(5), pay(5)])
+    model = ScriptedModel([pay('"x"'), pay(5), pay(5), "I may not."])
     await Agent(model, [Tool(Till().pay, requires_approval=True)], approve=asked.append).run("Pay.")
     assert [call.arguments for call in asked] == [{"euros": 5}]
 
