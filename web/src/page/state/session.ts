@@ -38,7 +38,8 @@ export class Session {
   }
 
   startAfresh(): void {
-    location.hash = addressOf(this.chat.value.app.id, newId());
+    history.pushState(null, "", addressOf(this.chat.value.app.id, newId()));
+    this.#navigate();
   }
 
   #watch(): void {
@@ -46,7 +47,8 @@ export class Session {
     addEventListener("hashchange", () => this.#navigate());
     addEventListener("beforeunload", (event) => this.chat.value.saved.unsaved && event.preventDefault());
     this.engine.rebuilt.subscribe((site) => {
-      for (const app of this.apps) app.original.value = site?.apps.find(({ id }) => id === app.id) ?? app.original.value;
+      for (const app of this.apps)
+        app.original.value = site?.apps.find(({ id }) => id === app.id) ?? app.original.value;
     });
     effect(() => {
       const { app, saved } = this.chat.value;

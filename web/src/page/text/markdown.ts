@@ -4,11 +4,14 @@ import DOMPurify from "dompurify";
 import { Marked, type Token, type TokenizerAndRendererExtension } from "marked";
 import temml from "temml";
 
+/** More than a small model's context holds. Parsing odd text takes quadratic time. */
+const MAX_CHARACTERS = 40_000;
+
 const DISPLAY_MATH = /^(?:\$\$([^$]+)\$\$|\\\[([\s\S]+?)\\\])/;
 
 // "$18 or $22" is money. Dollars are maths when they hug their text, or when the text looks like maths.
 const INLINE_MATH =
-  /^(?:\\\((.+?)\\\)|\$(?!\s)([^$\n]+)(?<!\s)\$(?!\d)|\$(?=[^$\n]*[\\^_=]) ([^$\n]+) \$(?!\d))/;
+  /^(?:\\\((.+?)\\\)|\$(?!\s)([^$`\n]+)(?<!\s)\$(?!\d)|\$(?=[^$\n]*[\\^_=]) ([^$`\n]+) \$(?!\d))/;
 
 function escaped(text: string): string {
   return text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
@@ -59,12 +62,13 @@ const marked = new Marked({
   },
 });
 
-/** The top-level blocks of `text`. While a reply streams, only its last block changes. */
-export function blocks(text: string): Token[] {
+/** The top-level blocks of `text`, or null if it is beyond the parser. A stream changes only the last. */
+export function blocks(text: string): Token[] | null {
+  if (text.length > MAX_CHARACTERS) return null;
   try {
     return marked.lexer(text).filter((block) => block.type !== "space");
   } catch {
-    return [{ type: "code", raw: text, text }]; // Thousands of nested quotes overflow the stack.
+    return null; // Thousands of nested quotes overflow the stack.
   }
 }
 

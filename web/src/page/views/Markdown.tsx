@@ -1,12 +1,14 @@
 import type { Token } from "marked";
 import { useMemo } from "preact/hooks";
 import { blocks, toHtml } from "../text/markdown";
+import { LongText } from "./controls";
 
 export function Markdown({ text }: { text: string }) {
   const parts = useMemo(() => blocks(text), [text]);
   return (
     <div class="prose">
-      {parts.map((block, index) => (
+      {!parts && <LongText text={text} />}
+      {parts?.map((block, index) => (
         <Block key={index} block={block} />
       ))}
     </div>

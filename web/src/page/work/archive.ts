@@ -22,7 +22,14 @@ const path = v.pipe(
 
 const bytes = v.pipe(
   v.string(),
-  v.transform((base64) => Uint8Array.fromBase64(base64)),
+  v.rawTransform(({ dataset, addIssue, NEVER }) => {
+    try {
+      return Uint8Array.fromBase64(dataset.value);
+    } catch {
+      addIssue({ message: "A file's contents are not Base64" });
+      return NEVER;
+    }
+  }),
 );
 
 const header = v.object({ format: v.literal("tabcall"), version: v.number() });
