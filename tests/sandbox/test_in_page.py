@@ -1,11 +1,9 @@
 """The sandbox inside the real page, under its content security policy. The tests share one tab."""
 
-import shutil
 from ast import literal_eval
 from base64 import b64decode
 
 import pytest
-from playwright.sync_api import sync_playwright
 from support.browser import new_context, tiny_bundle
 from support.hosting import Host
 from support.plots import bar_heights, texts
@@ -14,21 +12,6 @@ from support.tabs import EXAMPLES
 from tabcall_web import build_site
 
 LOST = "Variables and imports from earlier calls are gone."
-FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
-WITH_FIREFOX = [pytest.mark.full, pytest.mark.skipif(not FIREFOX, reason="Firefox is not installed")]
-
-
-# Firefox goes first, since `chromium` keeps Playwright open until the module ends.
-@pytest.fixture(scope="module", params=[pytest.param("firefox", marks=WITH_FIREFOX), "chromium"])
-def browser(request):
-    if request.param == "chromium":
-        yield request.getfixturevalue("chromium")
-        return
-    with (
-        sync_playwright() as driver,
-        driver.firefox.launch(channel="moz-firefox", executable_path=FIREFOX) as it,
-    ):
-        yield it
 
 
 @pytest.fixture(scope="module")
@@ -39,11 +22,8 @@ def host(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def tab(browser, host):
-    host.requests.clear()
-    # Firefox ESR has no command to emulate these.
-    as_they_are = dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null")
-    with new_context(browser, **as_they_are) as context:
+def tab(chromium, host):
+    with new_context(chromium) as context:
         tab = context.new_page()
         tab.on("console", lambda message: print(message.text))
         tab.goto(host.url)

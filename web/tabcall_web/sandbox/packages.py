@@ -2,8 +2,6 @@
 
 import hashlib
 import os
-import subprocess
-import sys
 from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
@@ -12,6 +10,8 @@ from typing import Any
 from urllib.request import urlopen
 
 from tabcall.errors import TabcallError
+
+from tabcall_web.pip import pip
 
 from . import svg_matplotlib
 
@@ -107,12 +107,8 @@ def _wheel(name: str, version: str, python: str, platform: str, cache: Path) -> 
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=cache) as scratch:
             target = ["--python-version", python, "--platform", platform, "--only-binary", ":all:"]
-            command = [sys.executable, "-m", "pip", "download", "--no-deps", "-d", scratch, *target]
-            pip = subprocess.run([*command, f"{name}=={version}"], capture_output=True, text=True)
-            if pip.returncode:
-                raise TabcallError(
-                    f"pip could not download {name} for the Python tool:\n{pip.stderr.strip()}"
-                )
+            if fault := pip("download", "--no-deps", "-d", scratch, *target, f"{name}=={version}"):
+                raise TabcallError(f"pip could not download {name} for the Python tool:\n{fault}")
             for wheel in Path(scratch).iterdir():
                 wheel.replace(folder / wheel.name)
     return next(folder.glob("*.whl"))
