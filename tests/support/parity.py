@@ -37,7 +37,8 @@ def difference(request, ours, reference):
         browser, torch = ((token.id, token.text) if token else "the end" for token in pair)
         if browser != torch:
             return (
-                f"After {request.messages[-1]['content']!r}, token {at} is {browser}, but torch has {torch}.\n"
+                f"After {request.messages[-1]['content']!r}, "
+                f"token {at} is {browser}, but torch has {torch}.\n"
                 f"  here:  {ours.text!r}\n  torch: {reference.text!r}"
             )
     return None

@@ -52,7 +52,8 @@ def test_the_profile_follows_from_the_checkpoint(marker, width, format, several)
 def test_llama_gets_todays_date_tools_in_the_system_turn_and_one_call_a_message():
     template = (
         "{{ date_string }} {{ tools_in_user_message }}"
-        "{% for m in messages[2:] %} {{ m.content or m.tool_calls | map(attribute='function.arguments.harbour') | join }}"
+        "{% for m in messages[2:] %} "
+        "{{ m.content or m.tool_calls | map(attribute='function.arguments.harbour') | join }}"
         "{% endfor %}"
     )
     assert (
