@@ -32,12 +32,23 @@ class Engine(Protocol):
     def logits(self, row: int, ids: str) -> Awaitable[Buffer]: ...
 
 
+class Response(Protocol):
+    """Status 0 means that the request failed, and then there is only a `reason`."""
+
+    status: int
+    reason: str
+    url: str
+    headers: str
+    body: Buffer
+
+
 class Page(Protocol):
     """The main thread. Events, calls and answers are JSON text."""
 
     def emit(self, job: int, event: str) -> None: ...
     def ask(self, job: int, question: Question, call: str) -> Awaitable[str]: ...
     def files_changed(self, job: int, entries: list[tuple[str, bytes | None]]) -> None: ...
+    def send(self, request: str, body: bytes | None) -> Response: ...
     def interrupted_job(self) -> int: ...
 
 

@@ -12,6 +12,7 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
+from urllib.request import build_opener, install_opener
 
 from tabcall import Agent, App, completions
 from tabcall.decode.local import LocalModel
@@ -25,6 +26,7 @@ from .apps import Apps, describe
 from .bridge import Engine, Page, PageStepper, PageTokenizer
 from .runs import Order, dump_result
 from .sleeping import stoppable
+from .urls import BrowserHandler
 from .workspace import Workspace
 
 
@@ -43,6 +45,7 @@ class Session:
         session = cls(page, Apps(Path("/apps")), Workspace(Path("/workspace")))
         signal.signal(signal.SIGINT, lambda *_: session.interrupt(page.interrupted_job()))
         time.sleep = stoppable(time.sleep)
+        install_opener(build_opener(BrowserHandler(page)))
         return session
 
     def attach(self, card: str, format: str | None, engine: Engine) -> None:

@@ -10,6 +10,7 @@ import { pythonAssets } from "../layout";
 import type { PythonSupervisor, PythonWorker, Setup, Stepper, Verb } from "../protocol";
 import { downloaderFor, showSignsOfLife } from "../supervised";
 import { startInterpreter } from "./interpreter";
+import { explainFailedFetches, send } from "./requests";
 import { loadTokenizer } from "./tokenizer";
 
 /** `tabcall_worker.session.Session`. */
@@ -30,6 +31,7 @@ function pageFor(interrupt: Int32Array | null) {
   return {
     emit: (job: number, event: string) => void main.call("emit", job, event),
     ask: (job: number, question: "approve" | "tool", call: string) => main.call("ask", job, question, call),
+    send: (request: string, body: PyProxy | undefined) => send(request, body?.toJs()),
     interrupted_job: () => interrupt?.[1] ?? 0,
     files_changed(job: number, entries: PyProxy) {
       const pairs: [string, Uint8Array | undefined][] = entries.toJs();
@@ -69,6 +71,7 @@ const verbs: PythonWorker = {
     const { root, layout } = setup;
     try {
       const bytesOf = await downloaderFor(setup, main).all(pythonAssets(layout));
+      explainFailedFetches(); // First, because Python's modules keep the `fetch` that they find.
       const pyodide = await startInterpreter(setup, bytesOf);
       watchForFatalErrors(pyodide);
       const folders = { sandbox: root + layout.sandbox.folder, pyodide: root + layout.python.folder };
