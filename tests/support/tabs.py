@@ -15,7 +15,8 @@ _LOAD = """async (options) => {
     confirm: async (bytes, reason) => (asked.push(reason), window.answer ?? true),
     ...options,
   });
-  window.outcome = faultOf(t.ready);
+  window.outcome = undefined;
+  faultOf(t.ready).then((fault) => (window.outcome = {fault}));
 }"""
 
 
@@ -29,7 +30,7 @@ def load(page, url=None, **options):
     if url:
         page.goto(f"{url}blank.html")
     begin_loading(page, **options)
-    return page.evaluate("outcome")
+    return page.wait_for_function("window.outcome").json_value()["fault"]  # Unlike `evaluate`, it times out.
 
 
 def ask(page, **options):
