@@ -1,4 +1,4 @@
-"""What needs Node: npm's packages, and the page's scripts."""
+"""Running Node: for npm's packages, the page's scripts, and Pyodide's compiler."""
 
 import json
 import shutil
@@ -8,8 +8,6 @@ from pathlib import Path
 from tabcall.errors import TabcallError
 from tabcall_export.progress import announce
 
-from tabcall_web.cache import cached, fingerprint_of
-
 WEB = Path(__file__).parents[1]
 MODULES = WEB / "node_modules"
 OLDEST_NODE = 20
@@ -17,8 +15,8 @@ OLDEST_NODE = 20
 
 def install_packages() -> None:
     """Run `npm ci`, unless what is installed is what the lock file asks for."""
-    wanted = {name: entry for name, entry in _packages(WEB / "package-lock.json").items() if name}
-    installed = _packages(MODULES / ".package-lock.json")
+    wanted = locked_packages()
+    installed = locked_packages(MODULES / ".package-lock.json")
     needed = (name for name, entry in wanted.items() if not entry.get("optional"))
     if all(installed.get(name, {}).get("version") == wanted[name]["version"] for name in needed):
         return
@@ -29,35 +27,35 @@ def install_packages() -> None:
     )
 
 
-def build_scripts(*, page: bool) -> Path:
-    """The folder that `build.mjs` writes. Without `page` it holds only what `tabcall.js` needs."""
-    install_packages()
-    parts = ["runtime", "sandbox", *(["page"] if page else [])]
-    inputs: list[bytes | str] = [
-        *(fingerprint_of(WEB / "src" / part) for part in parts),
-        *((WEB / name).read_bytes() for name in ("build.mjs", "package-lock.json", "tsconfig.json")),
-    ]
-    flags = [] if page else ["--no-page"]
-    return cached("scripts", inputs, lambda folder: run_script("build.mjs", folder, *flags))
+def locked_packages(lock: Path = WEB / "package-lock.json") -> dict[str, dict[str, object]]:
+    """npm's entries, by their folders in `WEB`."""
+    packages = json.loads(lock.read_bytes())["packages"] if lock.exists() else {}
+    return {folder: entry for folder, entry in packages.items() if folder}
 
 
-def run_script(name: str, *arguments: str | Path) -> None:
-    _run([_find("node"), name, *arguments], f"web/{name} failed. Correct what it reports")
+def has_node() -> bool:
+    return _major_version() >= OLDEST_NODE
 
 
-def _packages(lock: Path) -> dict[str, dict[str, object]]:
-    return json.loads(lock.read_bytes())["packages"] if lock.exists() else {}
+def run_script(script: Path, *arguments: str | Path) -> None:
+    _run([_find("node"), script, *arguments], f"{script.name} failed. Correct what it reports")
+
+
+def _major_version() -> int:
+    if not (node := shutil.which("node")):
+        return 0
+    version = subprocess.run([node, "--version"], capture_output=True, encoding="utf-8").stdout
+    return int(version.removeprefix("v").partition(".")[0] or 0)
 
 
 def _find(program: str) -> str:
-    node, found = shutil.which("node"), shutil.which(program)
-    cure = f"Install Node.js {OLDEST_NODE} or later, with npm, from https://nodejs.org."
-    if not (node and found):
-        raise TabcallError(f"Building the page needs {program}, which is not on the PATH. {cure}")
-    version = subprocess.run([node, "--version"], capture_output=True, text=True).stdout.strip()
-    if int(version.removeprefix("v").partition(".")[0] or 0) < OLDEST_NODE:
-        raise TabcallError(f"Node.js {version} is too old to build the page. {cure}")
-    return found
+    """A full path, which on Windows is how `npm` comes to mean `npm.cmd`."""
+    if has_node() and (found := shutil.which(program)):
+        return found
+    raise TabcallError(
+        f"Building the page needs Node.js {OLDEST_NODE} or later, with npm, on the PATH. "
+        "Install it from https://nodejs.org."
+    )
 
 
 def _run(command: list[str | Path], complaint: str) -> None:

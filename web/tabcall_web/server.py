@@ -1,5 +1,6 @@
 """A static server for one site, on this machine alone."""
 
+import re
 import sys
 from functools import partial
 from http import HTTPStatus
@@ -7,12 +8,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
 from typing import Any, BinaryIO, Self
-from urllib.parse import urlsplit
 
 from tabcall.errors import TabcallError
 
-ISOLATION = {"Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Embedder-Policy": "require-corp"}
-"""Browsers give threads only to pages that have these headers."""
+from tabcall_web.hosts import ISOLATION
 
 
 class _Handler(SimpleHTTPRequestHandler):
@@ -22,13 +21,16 @@ class _Handler(SimpleHTTPRequestHandler):
 
     def send_head(self) -> BinaryIO | None:
         # Any other name is another site's, pointed at this machine so that its pages may read ours.
-        if urlsplit(f"//{self.headers['Host']}").hostname not in ("127.0.0.1", "localhost"):
+        if not re.fullmatch(r"(?i)(127\.0\.0\.1|localhost)(:\d+)?", self.headers["Host"] or ""):
             self.send_error(HTTPStatus.FORBIDDEN, "Open this site as localhost")
-        elif not Path(self.translate_path(self.path)).resolve().is_relative_to(self.directory):
+        elif not self._is_in_site(self.translate_path(self.path)):
             self.send_error(HTTPStatus.NOT_FOUND)
         else:
             return super().send_head()
         return None
+
+    def _is_in_site(self, path: str) -> bool:
+        return "\0" not in path and Path(path).resolve().is_relative_to(self.directory)
 
     def list_directory(self, path: Any) -> None:
         self.send_error(HTTPStatus.NOT_FOUND)

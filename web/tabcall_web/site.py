@@ -2,129 +2,154 @@
 
 import json
 import shutil
-import sys
 from collections.abc import Sequence
 from dataclasses import asdict
-from importlib.util import decode_source
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from tabcall.app import App, load_app
-from tabcall.errors import AppError
+from tabcall.limits import DEFAULT_CONTEXT
 from tabcall_export import Manifest
 from tabcall_export.progress import announce
 
-from tabcall_web.assets import Assets
+from tabcall_web import kit
+from tabcall_web.apps import Apps, gather_apps
+from tabcall_web.assets import Assets, remote_asset
 from tabcall_web.cache import fingerprint
-from tabcall_web.node import MODULES, WEB, build_scripts
-from tabcall_web.sandbox import add_sandbox, uses_python
-from tabcall_web.wheels import PYODIDE, pyodide_lock, python_runtime, write_own_wheels
-from tabcall_web.worker.apps import describe
-
-DEFAULT_CONTEXT = 4096
+from tabcall_web.python import own_wheels, write_lock
+from tabcall_web.sandbox import add_sandbox
+from tabcall_web.wheels import write_zip
 
 
-def build_site(
-    folder: Path,
-    apps: Sequence[Path],
-    bundle: Path,
-    *,
-    note: str | None = None,
-    demo: bool = False,
-    page: bool = True,
-    format: str | None = None,
-    link: bool = False,
-) -> None:
-    """Write a site for these app files and this model bundle into `folder`. Raises a `TabcallError`.
+class Site:
+    """A folder with all that does not depend on the apps. It is whole once it has been given some to `show`.
 
     Args:
         note: Why the model is not the default one, for the page to show.
         demo: Whether the apps are the lessons.
         page: Without it there is `tabcall.js` but no `index.html`.
         format: The format of calls, in place of the one in the model's profile.
+        model_url: Where the bundle's files are served, if the site is not to hold them.
         link: Hard-link files from the cache, for a site that nobody will edit.
+        live: Have open pages follow each change.
     """
-    loaded = {path: _read_app(path) for path in apps}
-    manifest = Manifest.read(bundle)
-    manifest.require_files(bundle)
-    built, assets = build_scripts(page=page), Assets(folder, link)
-    scripts, script_files = assets.add_folder(built / "scripts")
-    runs_code = demo or any(uses_python(app.tools) for app in loaded.values())
-    engine = MODULES / "onnxruntime-web/dist/ort-wasm-simd-threaded"
-    layout = {
-        "version": 1,
-        "id": "lessons" if demo else fingerprint(sorted(path.name for path in apps)),
-        "demo": demo,
-        "model": {
-            "name": manifest.card.name,
-            "precision": manifest.precision,
-            "parameters": manifest.parameters,
-            "context": min(DEFAULT_CONTEXT, manifest.shape.max_context),
-            "note": note,
-        },
-        "apps": [describe(app, path.name, decode_source(path.read_bytes())) for path, app in loaded.items()],
-        "scripts": {"folder": scripts, "files": list(script_files.values())},
-        "sandbox": {"folder": _add_sandbox(assets, built / "sandbox", packages=runs_code)},
-        "python": _add_python(assets),
-        "engine": {
-            "script": assets.add(engine.with_suffix(".mjs")),
-            "wasm": assets.add(engine.with_suffix(".wasm")),
-        },
-        "bundle": _add_bundle(assets, bundle, manifest) | {"format": format},
-    }
-    shutil.copytree(built / "root", folder, dirs_exist_ok=True)
-    shutil.copyfile(WEB / "src/runtime/api.ts", folder / "tabcall.d.ts")
-    if page:
-        html = (WEB / "src/page/index.html").read_text("utf-8")
-        (folder / "index.html").write_text(html.replace("{{scripts}}", scripts), "utf-8")
-    (folder / "site.json").write_text(json.dumps(layout), "utf-8")
 
+    def __init__(
+        self,
+        folder: Path,
+        bundle: Path,
+        *,
+        note: str | None = None,
+        demo: bool = False,
+        page: bool = True,
+        format: str | None = None,
+        model_url: str | None = None,
+        link: bool = False,
+        live: bool = False,
+    ) -> None:
+        manifest = Manifest.read(bundle)
+        manifest.require_files(bundle)
+        self._folder, self._assets, self._built = folder, Assets(folder, link), kit.scripts(page=page)
+        self._sandboxes: dict[bool, str] = {}
+        scripts, script_files = self._assets.add_folder(self._built / "scripts")
+        script, wasm = map(self._assets.add, kit.engine())
+        self.layout: dict[str, Any] = {
+            "version": 1,
+            "demo": demo,
+            "model": {
+                "name": manifest.card.name,
+                "precision": manifest.precision,
+                "parameters": manifest.parameters,
+                "context": min(DEFAULT_CONTEXT, manifest.shape.max_context),
+                "note": note,
+            },
+            "scripts": {"folder": scripts, "files": list(script_files.values())},
+            "engine": {"script": script, "wasm": wasm},
+            "bundle": self._add_bundle(bundle, manifest, model_url) | {"format": format},
+        } | ({"live": {"fault": None}} if live else {})
+        self._pyodide = self._assets.add_folder(kit.pyodide() / "runtime")
+        self._add_licences(bundle, manifest)
+        _copy_files(self._built / "root", folder)
+        if page:
+            html = (self._built / "template.html").read_bytes()
+            (folder / "index.html").write_bytes(html.replace(b"{{scripts}}", scripts.encode()))
 
-def _read_app(path: Path) -> App:
-    try:
-        source = path.read_bytes()
-    except OSError as error:
-        raise AppError(
-            f"Cannot read the app file {path}: {error.strerror}. Give the path of a .py file."
-        ) from None
-    sys.path.insert(0, str(path.resolve().parent))
-    return load_app(source, str(path))
+    def show(self, apps: Apps) -> None:
+        """Make these the site's apps, in one step. On a `TabcallError` it keeps those that it had."""
+        demo = self.layout["demo"]
+        self.layout |= {
+            "id": "lessons" if demo else fingerprint(sorted(apps.companions)),
+            "apps": apps.described,
+            "python": self._add_python(apps),
+            "sandbox": {"folder": self._add_sandbox(packages=demo or apps.runs_code)},
+        }
+        self.report(None)
 
+    def report(self, fault: str | None) -> None:
+        """Tell the open pages of a live site why the latest save was not taken."""
+        if "live" in self.layout:
+            self.layout["live"] = {"fault": fault}
+        (draft := self._folder / "site.draft").write_text(json.dumps(self.layout), "utf-8")
+        draft.replace(self._folder / "site.json")
 
-def _add_python(assets: Assets) -> dict[str, Any]:
-    runtime = python_runtime()
-    folder, pyodide = assets.add_folder(runtime / "pyodide")
-    [micropip] = (runtime / "wheels").glob("micropip-*")
-    with TemporaryDirectory() as scratch:
-        wheels = [*sorted((runtime / "wheels").iterdir()), *write_own_wheels(Path(scratch))]
+    def _add_python(self, apps: Apps) -> dict[str, Any]:
+        folder, pyodide = self._pyodide
+        placed = [(wheel, self._assets.add(wheel.path)) for wheel in (*apps.wheels, *own_wheels())]
+        wheels = {wheel.name: asset for wheel, asset in placed}
+        with TemporaryDirectory() as scratch:
+            companions = {
+                name: self._assets.add(write_zip(Path(scratch, f"{Path(name).stem}-files.zip"), files))
+                for name, files in apps.companions.items()
+                if files
+            }
         return {
             "folder": folder,
-            "lock": {"info": pyodide_lock()["info"], "packages": {}},
+            "lock": write_lock(placed),
             "script": pyodide["pyodide.asm.mjs"],
             "wasm": pyodide["pyodide.asm.wasm"],
             "library": pyodide["python_stdlib.zip"],
-            "micropip": assets.add(micropip),
-            "wheels": [assets.add(wheel) for wheel in wheels if wheel != micropip],
-            "companions": {},
+            "micropip": wheels.pop("micropip"),
+            "wheels": list(wheels.values()),
+            "companions": companions,
         }
 
+    def _add_bundle(self, bundle: Path, manifest: Manifest, url: str | None) -> dict[str, Any]:
+        graph, tokenizer, *weights = (
+            remote_asset(file, url) if url else self._assets.add(bundle / file.name, file.sha256)
+            for file in (manifest.graph, manifest.tokenizer, *manifest.weights)
+        )
+        shape = manifest.shape.model_dump()
+        card = asdict(manifest.card)
+        return {"card": card, "shape": shape, "graph": graph, "weights": weights, "tokenizer": tokenizer}
 
-def _add_bundle(assets: Assets, bundle: Path, manifest: Manifest) -> dict[str, Any]:
-    added = {file: assets.add(bundle / file.name, file.sha256) for file in manifest.files}
-    return {
-        "card": asdict(manifest.card),
-        "shape": manifest.shape.model_dump(),
-        "graph": added[manifest.graph],
-        "weights": [added[file] for file in manifest.weights],
-        "tokenizer": added[manifest.tokenizer],
-    }
+    def _add_sandbox(self, *, packages: bool) -> str:
+        if packages not in self._sandboxes:
+            with TemporaryDirectory() as scratch:
+                _copy_files(self._built / "sandbox", stage := Path(scratch))
+                lock = kit.pyodide() / "pyodide-lock.json"
+                if packages and (note := add_sandbox(stage, lock=lock, version=kit.pyodide_version())):
+                    announce(note)
+                self._sandboxes[packages] = self._assets.add_folder(stage)[0]
+        return self._sandboxes[packages]
+
+    def _add_licences(self, bundle: Path, manifest: Manifest) -> None:
+        _copy_files(kit.licences(), folder := self._folder / "licences")
+        licence = manifest.licence
+        heading = (
+            f"{manifest.card.name}, quantised or converted by tabcall. Licence: {licence.id or 'not stated'}."
+        )
+        text = (bundle / licence.file.name).read_bytes() if licence.file else b""
+        (folder / "model.txt").write_bytes(f"{heading}\n\n".encode() + text)
 
 
-def _add_sandbox(assets: Assets, scripts: Path, *, packages: bool) -> str:
-    with TemporaryDirectory() as scratch:
-        stage = shutil.copytree(scripts, Path(scratch, "sandbox"))
-        version = json.loads((PYODIDE / "package.json").read_bytes())["version"]
-        if packages and (note := add_sandbox(stage, lock=PYODIDE / "pyodide-lock.json", version=version)):
-            announce(note)
-        return assets.add_folder(stage)[0]
+def build_site(folder: Path, apps: Sequence[Path], bundle: Path, **options: Any) -> None:
+    """Write a site for these app files into `folder`, with the options of `Site`. Raises a `TabcallError`."""
+    gathered = gather_apps(apps)
+    Site(folder, bundle, **options).show(gathered)
+
+
+def _copy_files(source: Path, target: Path) -> None:
+    """Unlike `copytree`, it leaves behind the permissions of an install that is read-only."""
+    target.mkdir(exist_ok=True)
+    for file in source.iterdir():
+        shutil.copyfile(file, target / file.name)

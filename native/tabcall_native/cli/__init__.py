@@ -7,7 +7,7 @@ from tabcall.errors import TabcallError
 
 from tabcall_native.cli.export import export
 from tabcall_native.cli.run import run
-from tabcall_native.cli.site import serve
+from tabcall_native.cli.site import build, serve
 from tabcall_native.cli.terminal import notes
 
 commands = typer.Typer(
@@ -16,7 +16,7 @@ commands = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in serve, run, export:
+for command in serve, build, run, export:
     commands.command()(command)
 
 

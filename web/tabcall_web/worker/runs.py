@@ -10,6 +10,7 @@ from tabcall.dispatch import Verdict
 from tabcall.errors import TabcallError
 from tabcall.events import Message, Result, ToolCall
 from tabcall.model import Model
+from tabcall.testing import ScriptedModel
 from tabcall.wire import dump_event, jsonable
 
 from .bridge import Question
@@ -34,6 +35,8 @@ class Order:
     overrides: dict[str, Any] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
     can_approve: bool = False
+    script: list[str] | None = None
+    """Replies in place of the model's. Only the pytest fixture sends it: `tabcall.js` has no such option."""
 
     def agent(self, app: App, model: Model, ask: Ask) -> Agent:
         async def approve(call: ToolCall) -> Verdict:
@@ -42,6 +45,7 @@ class Order:
 
         tools = [*app.tools, *(_javascript_tool(ask, **tool) for tool in self.tools)]
         approver = approve if self.can_approve else None
+        model = model if self.script is None else ScriptedModel(self.script)
         return app.agent(model, tools=tools, approve=approver, **self.overrides, **self.settings)
 
 

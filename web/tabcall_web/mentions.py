@@ -1,0 +1,161 @@
+"""The modules and paths that Python source names, read without running it."""
+
+import ast
+import warnings
+from dataclasses import dataclass
+from glob import escape, has_magic
+from typing import Literal
+
+_JOINERS = {"Path", "PurePath", "join", "joinpath", "with_name"}
+_READERS = {"open", "listdir", "scandir", "walk", "exists", "isdir", "isfile"}
+_GLOBS = {"glob": "", "iglob": "", "rglob": "**/"}
+
+Need = Literal["at load", "later", "perhaps"]
+
+
+@dataclass(frozen=True, slots=True)
+class Import:
+    module: str
+    level: int
+    """The number of leading dots."""
+    line: int
+    need: Need
+
+
+class Mentions(ast.NodeVisitor):
+    """`patterns` are for `glob`. Source that does not parse names nothing: loading it reports the fault."""
+
+    def __init__(self, source: bytes) -> None:
+        self.imports: list[Import] = []
+        self.patterns: list[str] = []
+        self._need: Need = "at load"
+        self._variables: dict[str, list[str | None]] = {}
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                self.visit(ast.parse(source))
+        except (SyntaxError, ValueError, RecursionError):
+            pass
+
+    def visit_Import(self, node: ast.Import) -> None:
+        self.imports += [Import(alias.name, 0, node.lineno, self._need) for alias in node.names]
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> None:
+        # Each name may be a module. If it is not, the part before it still is.
+        names = (f"{node.module or ''}.{alias.name}".lstrip(".") for alias in node.names)
+        self.imports += [Import(name, node.level, node.lineno, self._need) for name in names]
+
+    def visit_If(self, node: ast.If) -> None:
+        never_runs = ast.unparse(node.test) == "__name__ == '__main__'"
+        self._visit_with("perhaps", node.orelse if never_runs else [node.test, *node.body, *node.orelse])
+
+    def visit_Try(self, node: ast.Try | ast.With) -> None:
+        self._visit_with("perhaps", list(ast.iter_child_nodes(node)))
+
+    def visit_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+        self._visit_with("later", list(ast.iter_child_nodes(node)))
+
+    visit_With, visit_AsyncFunctionDef = visit_Try, visit_FunctionDef
+
+    def visit_Assign(self, node: ast.Assign) -> None:
+        for target in node.targets:
+            if isinstance(target, ast.Name) and _is_path(node.value):
+                self._variables[target.id] = self._parts(node.value)
+        self.generic_visit(node)
+
+    def visit_Constant(self, node: ast.Constant | ast.JoinedStr) -> None:
+        """A bare word is more often a key or a label than a path, so it counts only where paths are made."""
+        if (text := _text(node)) and ("." in text or "/" in text):
+            self._add([text])
+        self._visit_all([part for part in getattr(node, "values", ()) if not isinstance(part, ast.Constant)])
+
+    visit_JoinedStr = visit_Constant
+
+    def visit_BinOp(self, node: ast.BinOp) -> None:
+        if _is_path(node):
+            self._add(self._parts(node))
+        else:
+            self.generic_visit(node)
+
+    def visit_Call(self, node: ast.Call) -> None:
+        name, first = _called(node), _text(node.args[0]) if node.args else None
+        if _is_path(node):
+            self._add(self._parts(node))
+        elif name in _GLOBS and first and isinstance(node.args[0], ast.Constant):
+            owner = node.func.value if isinstance(node.func, ast.Attribute) else None
+            start = [""] if owner is None or ast.unparse(owner) == "glob" else self._parts(owner)
+            if None not in start:
+                self.patterns.append(_joined([*start, _GLOBS[name] + str(node.args[0].value)]))
+        elif name == "open" and _only_writes(node):
+            pass
+        else:
+            if first and name in _READERS:
+                self._add([first])
+            if first and name == "import_module":
+                self.imports.append(Import(first, 0, node.lineno, "perhaps"))
+            self.generic_visit(node)
+
+    def _parts(self, node: ast.AST) -> list[str | None]:
+        """A path's pieces as patterns: "" for the source's own folder, `None` where it is computed."""
+        if (text := _text(node)) is not None:
+            return [text]
+        match node:
+            case ast.BinOp(op=ast.Div()):
+                return self._parts(node.left) + self._parts(node.right)
+            case ast.Call(func=ast.Attribute(value=owner, attr="joinpath" | "with_name")):
+                return [part for piece in (owner, *node.args) for part in self._parts(piece)]
+            case ast.Call() if _is_path(node):
+                return [part for piece in node.args for part in self._parts(piece)]
+            case ast.Name() if node.id in self._variables:
+                return self._variables[node.id]
+        if any(isinstance(inner, ast.Name) and inner.id == "__file__" for inner in ast.walk(node)):
+            return [""]
+        self.visit(node)
+        return [None]
+
+    def _add(self, parts: list[str | None]) -> None:
+        while parts and not parts[0]:  # An unknown start is most often the source's own folder.
+            parts = parts[1:]
+        pattern = _joined(parts)
+        # f"{name}.json" could be any file beside the app, its secrets too.
+        if pattern and not has_magic(pattern.partition("/")[0].replace("[[]", "")):
+            self.patterns.append(pattern)
+
+    def _visit_with(self, need: Need, nodes: list[ast.AST] | list[ast.stmt]) -> None:
+        outer = self._need
+        self._need = "perhaps" if outer == "perhaps" else need
+        self._visit_all(nodes)
+        self._need = outer
+
+    def _visit_all(self, nodes: list[ast.AST] | list[ast.stmt]) -> None:
+        for node in nodes:
+            self.visit(node)
+
+
+def _text(node: ast.AST) -> str | None:
+    """A string as a pattern, with `*` for each gap in an f-string."""
+    match node:
+        case ast.Constant(value=str(text)):
+            return escape(text)
+        case ast.JoinedStr():
+            return "".join(_text(part) or "*" for part in node.values)
+    return None
+
+
+def _joined(parts: list[str | None]) -> str:
+    return "/".join("*" if part is None else part for part in parts if part != "")
+
+
+def _called(node: ast.Call) -> str:
+    return str(getattr(node.func, "attr", getattr(node.func, "id", "")))
+
+
+def _is_path(node: ast.AST) -> bool:
+    if isinstance(node, ast.Call):
+        joins_text = _called(node) == "join" and len(node.args) < 2
+        return _called(node) in _JOINERS and not joins_text
+    return isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div)
+
+
+def _only_writes(node: ast.Call) -> bool:
+    modes = [*node.args[1:2], *(keyword.value for keyword in node.keywords if keyword.arg == "mode")]
+    return any((_text(mode) or "").startswith(("w", "x", "a")) for mode in modes)
