@@ -1,7 +1,7 @@
 """Worked examples. They lead every prompt, so they are read once and then cached.
 
 Between them they show a tool that is not the first, numbers and names copied exactly, a call that no shared
-word suggests, and questions that need no call.
+word suggests, an argument of several lines, and questions that need no call.
 """
 
 from typing import Any
@@ -45,6 +45,7 @@ _STORE = [
     _tool("get_price", "Get the price of an item.", item="string"),
     _tool("get_stock", "Get how many of an item are in stock.", item="string"),
 ]
+_SCRIPT = "import random\nnames = ['Cy', 'Al', 'Bo']\nrandom.shuffle(names)\nprint(sorted(names))"
 
 EXAMPLES: list[Example] = [
     (
@@ -57,6 +58,15 @@ EXAMPLES: list[Example] = [
         ),
     ),
     (_DIVIDE, _talk("Who painted the Mona Lisa?", "Leonardo da Vinci painted the Mona Lisa.")),
+    (
+        [_tool("run_script", "Run a Python script.", code="string")],
+        _work(
+            "Sort some names",
+            ToolCall("run_script", {"code": _SCRIPT}),
+            "['Al', 'Bo', 'Cy']",
+            "Sorted, they are Al, Bo and Cy.",
+        ),
+    ),
     (
         _TRIPS,
         _work(
