@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from glob import glob
 from pathlib import Path, PurePosixPath
 
 from tabcall_web.mentions import Import, Mentions
@@ -64,19 +65,22 @@ class Companions:
             folder /= name
 
     def _take(self, path: Path) -> None:
+        if not self._is_data(path):
+            return
         if path.is_file():
             self._admit(path)
-        elif path.is_dir() and self._is_data_folder(path) and not self._withholds(path):
+        elif path.is_dir() and not self._withholds(path):
             for child in path.iterdir():
                 if not (child.is_symlink() and child.is_dir()):  # It could lead in a circle.
                     self._take(child)
 
-    def _is_data_folder(self, folder: Path) -> bool:
-        """Dots and slashes are common strings, and name the app's whole folder or one above."""
-        return not (
-            self._home.is_relative_to(folder.resolve())
-            or folder.name in ("__pycache__", "node_modules")
-            or any((folder / name).exists() for name in _NOT_DATA)
+    def _is_data(self, path: Path) -> bool:
+        if self._home.is_relative_to(path.resolve()):  # Dots and slashes are common strings.
+            return False
+        inside = (each for each in (path, *path.parents) if self._home in each.parents)
+        return not any(
+            each.name in ("__pycache__", "node_modules") or any((each / name).exists() for name in _NOT_DATA)
+            for each in inside
         )
 
     def _admit(self, path: Path) -> bool:
@@ -102,6 +106,8 @@ class Companions:
 
 def _matches(folder: Path, pattern: str) -> list[Path]:
     if len(pattern) <= _LONGEST_PATH and pattern.isprintable() and not Path(pattern).anchor:
-        with suppress(OSError, ValueError, IndexError):  # Most strings are not paths at all.
-            return list(folder.glob(pattern))
+        with suppress(OSError, ValueError):  # Most strings are not paths at all.
+            return [
+                folder / name for name in glob(pattern, root_dir=folder, recursive=True, include_hidden=True)
+            ]
     return []

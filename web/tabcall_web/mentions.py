@@ -1,9 +1,11 @@
 """The modules and paths that Python source names, read without running it."""
 
 import ast
+import re
 import warnings
 from dataclasses import dataclass
 from glob import escape, has_magic
+from posixpath import normpath
 from typing import Literal
 
 _JOINERS = {"Path", "PurePath", "join", "joinpath", "with_name"}
@@ -81,10 +83,7 @@ class Mentions(ast.NodeVisitor):
         if _is_path(node):
             self._add(self._parts(node))
         elif name in _GLOBS and first and isinstance(node.args[0], ast.Constant):
-            owner = node.func.value if isinstance(node.func, ast.Attribute) else None
-            start = [""] if owner is None or ast.unparse(owner) == "glob" else self._parts(owner)
-            if None not in start:
-                self.patterns.append(_joined([*start, _GLOBS[name] + str(node.args[0].value)]))
+            self._add_glob(node, _GLOBS[name] + str(node.args[0].value))
         elif name == "open" and _only_writes(node):
             pass
         else:
@@ -115,10 +114,18 @@ class Mentions(ast.NodeVisitor):
     def _add(self, parts: list[str | None]) -> None:
         while parts and not parts[0]:  # An unknown start is most often the source's own folder.
             parts = parts[1:]
-        pattern = _joined(parts)
+        pattern = normpath(_joined(parts).removeprefix("*/"))
         # f"{name}.json" could be any file beside the app, its secrets too.
-        if pattern and not has_magic(pattern.partition("/")[0].replace("[[]", "")):
+        if not has_magic(pattern.partition("/")[0].replace("[[]", "")):
             self.patterns.append(pattern)
+
+    def _add_glob(self, node: ast.Call, pattern: str) -> None:
+        owner = node.func.value if isinstance(node.func, ast.Attribute) else None
+        start = ["."] if owner is None or ast.unparse(owner) == "glob" else self._parts(owner)
+        if start == [""] and re.search(r"\.\w+$", pattern):  # One kind of file, beside the source itself.
+            self.patterns.append(pattern)
+        elif any(start):
+            self._add([*start, pattern])
 
     def _visit_with(self, need: Need, nodes: list[ast.AST] | list[ast.stmt]) -> None:
         outer = self._need

@@ -1,0 +1,25 @@
+import pytest
+from support.browser import chromium, page, tiny_bundle  # noqa: F401
+from tabcall_native.cli import commands
+from typer.testing import CliRunner
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """The current folder."""
+    (folder := tmp_path / "mon café 数据").mkdir()
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def build(project):
+    """Run `tabcall build app.py -o site` with the tiny model. Gives what it printed, or raises what it did."""
+
+    def run(*options, apps=("app.py",), output="site"):
+        arguments = ["build", *apps, "-o", output, "--model", tiny_bundle(), *options]
+        done = CliRunner().invoke(commands, [str(each) for each in arguments], catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        return done.output
+
+    return run
