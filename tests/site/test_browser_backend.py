@@ -55,6 +55,7 @@ async def test_it_loads_inside_a_running_loop_and_says_when_it_is_closed():
         await Agent(model).run("Hello!")
 
 
+@pytest.mark.full
 def test_a_model_that_is_never_closed_is_cleaned_up_at_exit(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     script = "import sys, tabcall; model = tabcall.load_model(sys.argv[1], backend='browser')"

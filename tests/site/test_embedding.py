@@ -83,6 +83,14 @@ with urlopen('{api}/open', bytes([0, 200, 255])) as reply:
     assert "HTTP Error 404" in convert_in(tab, f"{api}/open/v0")
 
 
+def test_a_page_may_use_a_site_at_another_origin(page, host, tmp_path):
+    with Host(tmp_path) as elsewhere:
+        page.goto(f"{elsewhere.url}blank.html")
+        page.evaluate("async url => { window.t = await (await import(url)).load() }", f"{host.url}tabcall.js")
+        assert tool_results(ask(page)) == ["42"]
+    assert elsewhere.requests == ["/blank.html"]
+
+
 @pytest.mark.full
 def test_the_form_is_filled_in_from_a_sentence(page, tmp_path):
     shutil.copy(EXAMPLES / "form/index.html", tmp_path)

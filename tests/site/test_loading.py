@@ -58,7 +58,12 @@ def test_passing_faults_are_retried_and_a_return_visit_downloads_nothing(page, h
 
 @pytest.mark.parametrize(
     ("fault", "words"),
-    [("drop", "connection failed"), ("damage", "damaged"), ("page", "web page"), ("missing", "answered 404")],
+    [
+        ("drop", "connection failed"),
+        pytest.param("damage", "damaged", marks=pytest.mark.full),
+        ("page", "web page"),
+        pytest.param("missing", "answered 404", marks=pytest.mark.full),
+    ],
 )
 def test_a_lasting_fault_ends_in_an_error_that_names_the_file(page, host, shard, fault, words):
     host.faults[shard] = [fault] * 99

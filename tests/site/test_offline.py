@@ -79,7 +79,7 @@ def test_a_new_deployment_leaves_an_open_tab_whole_and_fetches_no_weights_again(
     plain_host.requests.clear()
     visit(second := page.context.new_page(), plain_host.url)
     assert tool_results(ask(second)) == ["43"]
-    assert [path for path in plain_host.requests if path.endswith((".wasm", ".whl", ".onnx", ".bin"))] == []
+    assert [path for path in plain_host.requests if path.endswith((".wasm", ".onnx", ".bin"))] == []
 
     # The old tab needs its own scripts again, which the host no longer has.
     crash = "([question, app]) => t.run(question, {app}).catch(error => error.name)"

@@ -135,6 +135,14 @@ def test_a_file_in_the_working_folder_cannot_be_imported(tab):
     assert "No module named 'dropped'" in tool_results(result)[0]
 
 
+@pytest.mark.parametrize("error", ["SystemExit(3)", "KeyboardInterrupt", "MemoryError"])
+def test_no_exception_in_a_tool_leaves_a_run_hanging(tab, error):
+    race = """([question, app]) =>
+      Promise.race([faultOf(t.run(question, {app})), new Promise(end => setTimeout(end, 30000, "hung"))])"""
+    assert tab.evaluate(race, [QUESTION, multiply_as(f"raise {error}")]) != "hung"
+    assert ask(tab)["output"] == answer(42)
+
+
 def test_an_apps_globals_last_until_it_is_edited(tab):
     counting = multiply_as("seen.append(a)\nreturn len(seen)", extra="seen = []")
     edited = counting | {"source": counting["source"] + "\n# Edited."}

@@ -77,7 +77,12 @@ def test_leaving_a_stream_stops_its_run(tab):
 
 
 @pytest.mark.parametrize(
-    "crash", ["os._exit(1)", "os.abort()", "import js; js.close()\nawait asyncio.sleep(9)"]
+    "crash",
+    [
+        "os._exit(1)",
+        pytest.param("os.abort()", marks=pytest.mark.full),
+        "import js; js.close()\nawait asyncio.sleep(9)",
+    ],
 )
 def test_a_lost_interpreter_is_reported_and_replaced(tab, crash):
     fault = tab.evaluate(

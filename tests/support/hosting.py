@@ -65,8 +65,8 @@ class _Handler(BaseHTTPRequestHandler):
     def _send(self, data, kind, fault=None):
         host, half = self.server.host, len(data) // 2
         self.send_response(200)
-        headers = {"Content-Type": kind, "Content-Length": len(data)} | (ISOLATION if host.isolated else {})
-        for name, value in headers.items():
+        headers = {"Content-Type": kind, "Content-Length": len(data), "Access-Control-Allow-Origin": "*"}
+        for name, value in (headers | (ISOLATION if host.isolated else {})).items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(data[:half])

@@ -36,7 +36,9 @@ async function storedFirst(event: FetchEvent): Promise<Response> {
   if (stored) return stored;
   const response = await fetch(event.request);
   // No file under `files/` is a page, so a page is a host's or a network's error, whatever its status.
-  if (store && response.ok && !response.headers.get("Content-Type")?.startsWith("text/html")) {
+  const isSound = response.ok && !response.headers.get("Content-Type")?.startsWith("text/html");
+  // Scripts and styles have a destination. They are stored by the page, once it has checked their hashes.
+  if (store && isSound && !event.request.destination) {
     event.waitUntil(store.put(event.request.url, response.clone()).catch(() => {}));
   }
   return response;

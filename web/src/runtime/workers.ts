@@ -10,6 +10,13 @@ const SIGINT = 2;
 
 type Listener<Role> = Omit<Role, "crashed" | "alive">;
 
+/** A worker's script must be of the page's own origin, but it may import from another. */
+function startWorker(address: string): Worker {
+  const importer = new Blob([`import ${JSON.stringify(address)}`], { type: "text/javascript" });
+  const isOurs = new URL(address).origin === location.origin;
+  return new Worker(isOurs ? address : URL.createObjectURL(importer), { type: "module" });
+}
+
 abstract class Watched<Remote extends Verbs<Remote>> {
   readonly channel: Channel<Remote>;
   readonly #worker: Worker;
@@ -19,7 +26,7 @@ abstract class Watched<Remote extends Verbs<Remote>> {
 
   constructor(setup: Setup, script: string, listener: Listener<Supervisor>) {
     const { root, layout } = setup;
-    this.#worker = new Worker(root + layout.scripts.folder + script, { type: "module" });
+    this.#worker = startWorker(root + layout.scripts.folder + script);
     const crashed = (cause: string) => this.end(this.lost(cause));
     const alive = (lock: string) => void navigator.locks.request(lock, () => crashed("its worker ended"));
     this.channel = new Channel(this.#worker, { ...listener, crashed, alive });

@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
@@ -15,7 +16,8 @@ Entries = list[tuple[str, bytes | None]]
 class Workspace:
     def __init__(self, folder: Path) -> None:
         self._folder = folder.resolve()
-        self._shared: dict[str, bytes | None] = {}
+        self._shared: dict[str, bytes] = {}
+        self._lent: dict[str, bytes] = {}
         self.replace([])
 
     def replace(self, entries: Iterable[tuple[str, bytes | None]]) -> None:
@@ -37,27 +39,41 @@ class Workspace:
         self._folder.mkdir()
         os.chdir(self._folder)
         for name, data in wanted.items():
-            path = self._folder / name
-            (path if data is None else path.parent).mkdir(parents=True, exist_ok=True)
-            if data is not None:
-                path.write_bytes(data)
+            _write(self._folder / name, data)
+        self._lent.clear()
         self.changed()
 
     def lend(self, source: Path) -> None:
-        """Let tools open an app's own data by its relative path, without it counting as the user's."""
-        for link in filter(Path.is_symlink, self._folder.iterdir()):
-            link.unlink()
-        for entry in source.glob("*"):
-            if not (link := self._folder / entry.name).exists():
-                link.symlink_to(entry)
+        """Copy in an app's own data, for its tools to open. A file joins the user's once it is changed."""
+        for name, data in _read(source):
+            path = self._folder / name
+            ours = path.is_file() and self._lent.get(name) == _digest(path.read_bytes())
+            if not name.endswith((".py", ".pyc", "__pycache__")) and (ours or not path.exists()):
+                with suppress(FileExistsError, NotADirectoryError):  # A user's file has its folder's name.
+                    _write(path, data)
+                    self._lent[name] = _digest(data)
 
     def changed(self) -> Entries | None:
-        """All that the folder holds, if that differs from the last time."""
-        entries: Entries = [
-            (path.relative_to(self._folder).as_posix(), None if path.is_dir() else path.read_bytes())
-            for path in sorted(self._folder.rglob("*"))
-            if not path.is_symlink()
-        ]
+        """All of the user's files, if they differ from the last time."""
+        entries = _read(self._folder)
         # Not by size and time: the file system's clock cannot tell two quick writes apart.
-        before, self._shared = self._shared, {name: data and sha256(data).digest() for name, data in entries}
-        return entries if self._shared != before else None
+        digests = {name: _digest(data) for name, data in entries}
+        before, self._shared = self._shared, dict(digests.items() - self._lent.items())
+        return [entry for entry in entries if entry[0] in self._shared] if self._shared != before else None
+
+
+def _read(folder: Path) -> Entries:
+    paths = (path for path in sorted(folder.rglob("*")) if not path.is_symlink())
+    return [
+        (path.relative_to(folder).as_posix(), None if path.is_dir() else path.read_bytes()) for path in paths
+    ]
+
+
+def _write(path: Path, data: bytes | None) -> None:
+    (path if data is None else path.parent).mkdir(parents=True, exist_ok=True)
+    if data is not None:
+        path.write_bytes(data)
+
+
+def _digest(data: bytes | None) -> bytes:
+    return b"" if data is None else sha256(data).digest()
