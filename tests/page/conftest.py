@@ -13,7 +13,8 @@ APPS = [ROOT / "examples/multiply.py", *sorted(Path(__file__).with_name("apps").
 def url(tmp_path_factory):
     """One site for all modules: the first lesson, and apps whose `multiply` does something more."""
     folder = tmp_path_factory.mktemp("page")
-    build_site(folder, APPS, tiny_bundle(), demo=True, link=True)
+    # In fp32 the tiny model is large enough for the page to ask before it downloads.
+    build_site(folder, APPS, tiny_bundle("fp32"), demo=True, link=True)
     with Host(folder) as host:
         yield host.url
 

@@ -2,7 +2,9 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
+from support.browser import tiny_bundle
 from support.page import ROOT, Tab
 from support.tiny import answer
 
@@ -18,6 +20,19 @@ def test_lessons_can_be_read_and_a_question_waits_until_the_download_is_agreed(b
     expect(page.get_by_role("progressbar")).not_to_have_js_property("value", 0)
     expect(turn).to_contain_text(answer(42))
     expect(page.get_by_role("progressbar")).to_have_count(0)
+
+
+@pytest.mark.full
+def test_the_model_can_come_from_a_folder(bare_tab):
+    requests = []
+    bare_tab.page.on("request", lambda request: requests.append(request.url))
+    with bare_tab.page.expect_file_chooser() as chooser:
+        bare_tab.button("Load from a folder").click()
+    chooser.value.set_files(tiny_bundle("fp32"))
+    expect(bare_tab.open("Endless").ask("What's 6 times 7?")).to_contain_text(answer(42))
+    fetched = {url.rpartition("/")[2] for url in requests}
+    assert "pyodide.asm.wasm" in fetched
+    assert fetched.isdisjoint(file.name for file in tiny_bundle("fp32").iterdir())
 
 
 def test_a_load_that_fails_says_why(page, url):

@@ -70,7 +70,12 @@ def test_a_failed_save_is_shown_and_made_good(bare_tab):
     tab.attach("first.txt", "1")
     expect(tab.page.get_by_role("alert")).to_contain_text("Could not save this conversation: No room")
     assert tab.exported_conversation()["files"] == [["first.txt", "MQ=="]]
+    tab.agrees = False
+    with tab.page.expect_event("dialog"):
+        tab.button("New conversation").click()
+    expect(tab.workspace).to_contain_text("first.txt")
 
+    tab.agrees = True
     tab.page.evaluate("window.full = false")
     tab.attach("second.txt", "2")
     expect(tab.page.get_by_role("alert")).to_have_count(0)

@@ -28,7 +28,8 @@ The end.
 """
 
 SVG = """<svg xmlns="http://www.w3.org/2000/svg" width="40" height="30" onload="fetch('{bait}/onload')">
-<script>fetch("{bait}/script")</script><style>@import "{bait}/css";</style><image href="{bait}/image"/></svg>"""
+<script>fetch("{bait}/script")</script><style>@import "{bait}/css";</style>
+<image href="{bait}/image"/></svg>"""
 
 ACTIVE = ":is(script, iframe, style, img:not([src^='data:']), svg:not(.icon), [onmouseover])"
 
@@ -73,7 +74,8 @@ def test_tables_and_latex_render_and_prices_stay_prices(unguarded):
     prose = answered(
         unguarded,
         "| Shirt | Price |\n|---|---|\n| **Owl** | $18 |\n\nFrom $18 to $22, or `$x$` <b>plain</b> 1 < 2.\n\n"
-        "So $ 6 \\times 7 $, $x_1$ and \\(y\\):\n$$\n\\frac{1}{2}\n$$\n\\[ \\boxed{42} \\]\n\nBroken: $\\frac{$",
+        "So $ 6 \\times 7 $, $x_1$ and \\(y\\):\n$$\n\\frac{1}{2}\n$$\n\\[ \\boxed{42} \\]\n\n"
+        "Broken: $\\frac{$",
     )
     expect(prose.get_by_role("cell")).to_have_text(["Owl", "$18"])
     expect(prose).to_contain_text("From $18 to $22, or $x$ <b>plain</b> 1 < 2.")

@@ -1,5 +1,6 @@
+import pytest
 from playwright.sync_api import expect
-from support.page import ROOT
+from support.page import ROOT, Tab
 from support.tiny import answer
 
 LESSON = "A model can't multiply"
@@ -44,4 +45,14 @@ def test_a_file_that_never_finishes_loading_can_be_stopped_and_mended(tab):
     tab.button("Stop the file").click()
     expect(tab.panel.get_by_role("status")).to_contain_text("Stopped")
     tab.edit(ADDING)
+    expect(tab.ask("What's 6 times 7?")).to_contain_text(answer(13))
+
+
+@pytest.mark.full
+def test_a_lost_interpreter_is_shown_and_replaced(page, url):
+    tab = Tab(page, url)
+    tab.open("Echo").edit("import os\n\n" + ADDING.replace("a + b", "os._exit(1) if a == b else a + b"))
+    turn = tab.ask("What's 5 times 5?")
+    expect(turn.locator(".status")).to_have_text("Outcome unknown")
+    expect(turn.locator(".error")).to_contain_text("Python")
     expect(tab.ask("What's 6 times 7?")).to_contain_text(answer(13))

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from support.browser import OFF_LOOPBACK, PATIENCE_MS
 
-expect.set_options(timeout=PATIENCE_MS / 6)
+expect.set_options(timeout=PATIENCE_MS / 2)
 
 ROOT = Path(__file__).parents[2]
 
@@ -26,7 +26,8 @@ class Tab:
         self.panel = page.get_by_role("complementary")
         self.dialog = page.get_by_role("dialog")
         self.conversations = page.locator("nav ul a")
-        page.on("dialog", lambda question: question.accept())
+        self.agrees = True
+        page.on("dialog", lambda question: question.accept() if self.agrees else question.dismiss())
         page.goto(url)
         expect(self.message).to_be_visible()
 

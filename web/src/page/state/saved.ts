@@ -16,6 +16,8 @@ export class SavedConversation {
   readonly turns = signal<readonly Signal<Turn>[]>([]);
   readonly memory = signal(NEW_MEMORY);
   readonly files = signal<Files>({});
+  /** Whether the last save failed. */
+  failed = false;
   readonly #database: Database;
   #held: Held = NOTHING_HELD;
   #queue = Promise.resolve();
@@ -51,19 +53,31 @@ export class SavedConversation {
   /** Never rejects: a failure is shown, and the next save writes all that is outstanding. */
   save(): Promise<void> {
     this.#changes++;
-    this.#queue = this.#queue.then(async () => {
-      if (this.unsaved) await attempt("save this conversation", () => this.#write(), STORAGE_CURE);
+    return this.#inTurn(async () => {
+      if (!this.unsaved) return;
+      const changesSaved = this.#changesSaved;
+      await attempt("save this conversation", () => this.#write(), STORAGE_CURE);
+      this.failed = this.#changesSaved === changesSaved;
     });
-    return this.#queue;
   }
 
   /** Takes on the stored conversation if it is at another `revision`, unless work here would be lost. */
-  async follow(revision: number, busy: () => boolean): Promise<void> {
-    if (revision === this.#held.revision) return;
-    const held = this.#held;
-    const stored = await this.#database.read(this.id.value, held.turns);
-    if (held !== this.#held || this.unsaved || busy()) return;
-    const kept = stored ? this.turns.value.slice(0, held.turns) : [];
+  follow(revision: number, busy: () => boolean): Promise<void> {
+    return this.#inTurn(async () => {
+      if (revision !== this.#held.revision) await this.#read(busy);
+    });
+  }
+
+  #inTurn(work: () => Promise<void>): Promise<void> {
+    const done = this.#queue.then(work);
+    this.#queue = done.catch(() => {});
+    return done;
+  }
+
+  async #read(busy: () => boolean): Promise<void> {
+    const stored = await this.#database.read(this.id.value, this.#held.turns);
+    if (this.unsaved || busy()) return;
+    const kept = stored ? this.turns.value.slice(0, this.#held.turns) : [];
     batch(() => {
       this.turns.value = [...kept, ...(stored?.turns ?? []).map((turn) => signal(turn))];
       this.memory.value = stored?.memory ?? NEW_MEMORY;

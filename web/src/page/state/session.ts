@@ -59,14 +59,17 @@ export class Session {
       app.recheck();
       return () => app.stopChecking();
     });
-    effect(() => {
-      const { app, live } = this.chat.value;
-      if (this.engine.loading.value.stage !== "ready" || app.check.value.state !== "fine" || live.value)
-        return;
-      const options = untracked(() => ({ ...app.switches.value, app: app.runnable }));
-      // Warming only saves time: a fault will be met again, and shown, by the run itself.
-      if (!this.chat.value.saved.turns.value.length) this.engine.tabcall.warm(options).catch(() => {});
-    });
+    effect(() => this.#warm());
+  }
+
+  /** Has the model read the tools while the user reads the page, and again after a reply without them. */
+  #warm(): void {
+    const { app, live, saved } = this.chat.value;
+    if (this.engine.loading.value.stage !== "ready" || app.check.value.state !== "fine" || live.value) return;
+    if (saved.turns.value.at(-1)?.peek().withoutTools === null) return;
+    const options = untracked(() => ({ ...app.switches.value, app: app.runnable }));
+    // Warming only saves time: a fault will be met again, and shown, by the run itself.
+    this.engine.tabcall.warm(options).catch(() => {});
   }
 
   #addressedApp(): EditableApp {
@@ -87,8 +90,12 @@ export class Session {
     );
     const id = stored && stored.app !== app.id ? undefined : (stored?.id ?? named);
     const open = this.chat.value;
-    if (open.app === app && (id ?? open.saved.id.value) === open.saved.id.value) {
-      history.replaceState(null, "", addressOf(app.id, open.saved.id.value));
+    const same = open.app === app && (id ?? open.saved.id.value) === open.saved.id.value;
+    if (
+      same ||
+      (open.saved.failed && !confirm("This conversation could not be saved. Leave it, and lose it?"))
+    ) {
+      history.replaceState(null, "", addressOf(open.app.id, open.saved.id.value));
       return;
     }
     open.stop();

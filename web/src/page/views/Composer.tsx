@@ -49,7 +49,9 @@ export function Composer({ chat, site }: { chat: Chat; site: Site }) {
           </button>
         </div>
       </div>
-      <p class="fine-print">{site.model.name} runs in this tab. It is small, and makes mistakes.</p>
+      <p class="fine-print">
+        {site.model.name.split("/").at(-1)} runs in this tab. It is small, and makes mistakes.
+      </p>
     </>
   );
 }

@@ -26,8 +26,8 @@ export function Inspector({ chat, model }: { chat: Chat; model: ModelInfo }) {
         <section>
           <h3>What the model is told</h3>
           <p class="note">
-            It never sees the Python, only these schemas. Send a message, and its exact prompt and every token
-            of its reply appear here.
+            It never sees the Python, only what these schemas say. Send a message, and its exact prompt and
+            every token of its reply appear here.
           </p>
           <Schemas schemas={chat.app.described.value.tools.map((tool) => JSON.stringify(tool.function))} />
         </section>

@@ -14,6 +14,7 @@ const MAX_BYTES = 500_000_000;
 
 const path = v.pipe(
   v.string(),
+  v.maxLength(1_024),
   v.check(
     (path) => path.split("/").every((name) => !["", ".", ".."].includes(name) && !name.includes("\0")),
     "A file's path leads outside its folder",
