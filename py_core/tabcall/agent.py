@@ -1,7 +1,6 @@
 """The entry to the library: a model with tools."""
 
 from collections.abc import Iterable
-from copy import deepcopy
 from typing import Any
 
 from tabcall.dispatch import Approver, Dispatcher
@@ -12,9 +11,10 @@ from tabcall.messages import normalize
 from tabcall.model import Model, Request
 from tabcall.run import Run
 from tabcall.settings import Settings
+from tabcall.state import copy_state
 from tabcall.steps import Steps
 from tabcall.tools import as_tools
-from tabcall.transcript import Transcript
+from tabcall.transcript import Transcript, unanswered
 
 
 class Agent:
@@ -45,10 +45,13 @@ class Agent:
             raise RequestError(f"An agent needs a loaded model, not {model!r}. Pass `load_model(...)`.")
         self.model, self.tools, self.instructions = model, as_tools(tools), instructions
         self.max_steps = 8 if max_steps is None else max_steps
-        self.max_retries, self.approve, self.state = max_retries, approve, state or {}
+        self.max_retries, self.approve, self.state = max_retries, approve, copy_state(state or {})
         self.settings = Settings().override(settings)
-        if self.max_steps < 1:
-            raise RequestError(f"max_steps is {max_steps}, so the model could never reply. Use 1 or more.")
+        for name, count, least in ("max_steps", self.max_steps, 1), ("max_retries", max_retries, 0):
+            if not isinstance(count, int) or count < least:
+                raise RequestError(f"{name} cannot be {count!r}. Give a whole number, {least} or more.")
+        if not (approve is None or callable(approve)):
+            raise RequestError(f"approve cannot be {approve!r}. Pass a function that takes the call.")
 
     async def run(self, prompt: str | None = None, **options: Any) -> Result:
         """Run to the end. It takes what `stream` takes."""
@@ -77,13 +80,19 @@ class Agent:
         """
         if isinstance(history, Result):
             state = history.state if state is None else state
-            history = history.messages
-        asked = [] if prompt is None else [{"role": "user", "content": prompt}]
-        if not (messages := normalize([*(history or ()), *asked])):
+            messages = normalize(history.messages)
+            messages += unanswered(messages)
+        else:
+            messages = normalize(history)
+        if isinstance(prompt, list) and any(isinstance(part, dict) and "role" in part for part in prompt):
+            raise RequestError("The prompt is a list of messages. Pass it as `history=`.")
+        if prompt is not None:
+            messages += normalize([{"role": "user", "content": prompt}])
+        if not messages:
             raise RequestError("There is nothing to reply to. Pass a prompt or a history.")
         request = self._request([], self.settings.override(settings))
         request.offered()
-        transcript = Transcript(messages, deepcopy(self.state if state is None else state))
+        transcript = Transcript(messages, copy_state(self.state if state is None else state))
         steps = Steps(self.model, request, transcript, Dispatcher(self.tools, self.approve, transcript.state))
         return Run(steps.events(self.max_steps, self.max_retries), transcript)
 

@@ -1,7 +1,6 @@
 """Apps: tools with their instructions and settings, and the Python files that define them."""
 
 import inspect
-import json
 import linecache
 import re
 import symtable
@@ -16,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from tabcall.errors import AppError, RequestError, TabcallError, ToolDefinitionError
 from tabcall.settings import Settings
+from tabcall.state import copy_state
 from tabcall.tools import Tool, ToolSource, as_tools
 from tabcall.tools.signatures import innermost
 
@@ -52,7 +52,7 @@ class App:
         self.description = _text("description", description)
         self.examples = (examples,) if isinstance(examples, str) else tuple(examples)
         self.max_steps = max_steps
-        self.state = _json_object({} if state is None else state)
+        self.state = copy_state({} if state is None else state)
         self.compare = compare
         self.settings = Settings().override(settings)
         for example in self.examples:
@@ -81,16 +81,6 @@ def _text(what: str, value: Any) -> str | None:
     if not isinstance(value, str | None):
         raise RequestError(f"{what} must be a string, not {type(value).__name__}.")
     return value
-
-
-def _json_object(state: Mapping[str, Any]) -> dict[str, Any]:
-    try:
-        copy: dict[str, Any] = json.loads(json.dumps({**state}, allow_nan=False))
-    except (TypeError, ValueError) as error:
-        raise RequestError(
-            f"state must be a dict of JSON values ({error}). Use lists, dicts and scalars."
-        ) from None
-    return copy
 
 
 def load_app(source: bytes | str, filename: str) -> App:

@@ -23,8 +23,9 @@ class Run:
 
     def stop(self) -> None:
         """End the run now, even in the middle of a reply, an approval or an async tool."""
-        if not self._stopping and self._waiter not in (None, asyncio.current_task()):
-            self._interrupted = self._waiter is not None and self._waiter.cancel()
+        waiter = self._waiter
+        if waiter and not self._stopping and waiter is not asyncio.current_task(waiter.get_loop()):
+            self._interrupted = waiter.cancel()
         self._stopping = True
 
     async def aclose(self) -> None:

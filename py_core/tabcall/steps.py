@@ -59,8 +59,9 @@ class Steps:
                 self.transcript.finish_reason = "length"  # Tools have run: an exception would lose that.
                 return
             self.dispatcher.begin_step(retry=retries > 0)
-            async for event in self._answer(step):
-                yield event
+            async with aclosing(self._answer(step)) as answers:
+                async for event in answers:
+                    yield event
             retries = retries + 1 if step.went_wrong else 0
             if reason := self._conclude(step) or ("max_retries" if retries > max_retries else None):
                 self.transcript.finish_reason = reason
@@ -100,7 +101,11 @@ class Steps:
                 async for progress in self.dispatcher.answer(call):
                     if isinstance(progress, CallRunning):
                         self.transcript.start_call(progress.call)
-                        yield progress
+                        try:
+                            yield progress
+                        except GeneratorExit:  # Stopped on this very event, so the tool never started.
+                            self.transcript.withdraw_call()
+                            raise
                     else:
                         outcome = progress
             if outcome:
@@ -128,10 +133,9 @@ class Steps:
         """End the run, if this step does, and say why."""
         if step.handed_back:
             self.transcript.hand_back(step.handed_back)
+            return "tool_calls"
         if step.finish_reason in ("length", "repetition"):
             return step.finish_reason
-        if step.handed_back:
-            return "tool_calls"
         if not step.calls:
             return "stop"
         if not step.went_wrong:

@@ -8,6 +8,7 @@ from tabcall.events import FinishReason, Message, Reply, Result, ToolCall, ToolR
 from tabcall.messages import assistant_message
 
 NOT_RUN = "Error: This call did not run, because the run was stopped."
+NO_RESULT = "Error: No result was given for this call."
 OUTCOME_UNKNOWN = (
     "Error: This call was interrupted, and its outcome is unknown. Do not repeat it unless asked."
 )
@@ -42,6 +43,9 @@ class Transcript:
         self._unanswered[call.id] = OUTCOME_UNKNOWN
         self._calls.append(call)
 
+    def withdraw_call(self) -> None:
+        self._unanswered[self._calls.pop().id] = NOT_RUN
+
     def add_result(self, result: ToolResult) -> None:
         del self._unanswered[result.call.id]
         self.messages.append(_tool_message(result.call.id, result.content))
@@ -59,6 +63,17 @@ class Transcript:
         return Result(
             output, messages, self.usage, self.finish_reason, list(self._calls), deepcopy(self.state)
         )
+
+
+def unanswered(messages: list[Message]) -> list[Message]:
+    """Results for the last reply's calls that have none, as when the caller left those handed back."""
+    answered = set()
+    for message in reversed(messages):
+        if message["role"] != "tool":
+            calls = message.get("tool_calls", ())
+            return [_tool_message(call["id"], NO_RESULT) for call in calls if call["id"] not in answered]
+        answered.add(message["tool_call_id"])
+    return []
 
 
 def _tool_message(call_id: str, content: str) -> Message:

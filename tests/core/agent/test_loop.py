@@ -8,6 +8,7 @@ from tabcall.errors import RequestError
 from tabcall.events import Result, ToolResult
 from tabcall.messages import normalize
 from tabcall.testing import ScriptedModel
+from tabcall.transcript import NO_RESULT
 from tabcall.wire import dump_event, load_event
 
 
@@ -135,6 +136,15 @@ async def test_a_tool_without_a_function_is_left_to_the_caller():
     assert second.output == "Six."
 
 
+async def test_going_on_past_a_call_that_was_handed_back_leaves_a_valid_history():
+    agent = Agent(
+        ScriptedModel([CALL + hermes("Multiply", '{"a": 2, "b": 3}'), "Fine."]), [multiply, Multiply]
+    )
+    result = await agent.run("Never mind.", history=await agent.run("Go."))
+    assert results(result) == ["10821513087944", NO_RESULT]
+    assert result.messages[3]["tool_call_id"] == result.messages[1]["tool_calls"][1]["id"]
+
+
 async def test_a_final_class_gives_its_instance():
     agent = Agent(ScriptedModel([hermes("Multiply", '{"a": 2, "b": 3}')]), [Tool(Multiply, final=True)])
     assert (await agent.run("Go.")).output == Multiply(a=2, b=3)
@@ -150,6 +160,21 @@ async def test_each_conversation_has_its_own_state():
     other = await agent.run("Tea.")
     assert [result.state["cart"] for result in (first, second, other)] == [["tea"], ["tea", "tea"], ["tea"]]
     assert (len(first.messages), len(second.messages)) == (4, 8)
+
+
+@pytest.mark.parametrize(
+    ("value", "kept", "told"), [((1, 2), [1, 2], "Kept."), ({1, 2}, None, "set"), (iter("ab"), None, "JSON")]
+)
+async def test_the_state_stays_json(value, kept, told):
+    def keep(state: State):
+        state["value"] = value
+        return "Kept."
+
+    result = await Agent(ScriptedModel([hermes("keep", "{}"), "Well."]), [keep]).run(
+        "Go.", state={"value": None}
+    )
+    assert result.state == {"value": kept}
+    assert told in results(result)[0]
 
 
 async def test_instructions_join_the_historys_own_system_message():
@@ -178,6 +203,11 @@ async def test_every_event_crosses_as_json_with_exact_numbers():
     [
         (lambda: Agent("Qwen/Qwen3-0.6B"), "load_model"),
         (lambda: Agent(ScriptedModel([]), max_steps=0), "1 or more"),
+        (lambda: Agent(ScriptedModel([]), max_retries=None), "0 or more"),
+        (lambda: Agent(ScriptedModel([]), approve=True), "Pass a function"),
+        (lambda: Agent(ScriptedModel([]), state={"seen": set()}), "JSON"),
+        (lambda: Agent(ScriptedModel([])).stream([{"role": "user", "content": "Hi."}]), "history="),
+        (lambda: Agent(ScriptedModel([])).stream(history="Hi."), "must be a list"),
         (lambda: Agent(ScriptedModel([])).stream(), "Pass a prompt"),
         (lambda: Agent(ScriptedModel([])).stream("Go.", tool_choice="required"), "there are no tools"),
     ],
@@ -185,3 +215,9 @@ async def test_every_event_crosses_as_json_with_exact_numbers():
 def test_a_developers_mistake_raises_early(start, message):
     with pytest.raises(RequestError, match=message):
         start()
+
+
+def test_a_run_can_be_stopped_outside_the_event_loop():
+    run = Agent(ScriptedModel(["Hi."])).stream("Go.")
+    run.stop()
+    assert run.result.finish_reason == "cancelled"

@@ -74,6 +74,7 @@ async def test_nobody_is_asked_about_an_invalid_call_or_asked_twice():
         ([pay(5) + pay(5)], [5, 5]),
         ([pay(5), pay(5)], [5, 5]),
         ([pay(13), pay(13)], [13]),
+        ([pay(5), pay(13), pay(5), pay(5)], [5, 13, 5]),
         ([pay(13), pay(1), pay(13)], [13, 1, 13]),
     ],
 )
@@ -117,3 +118,26 @@ async def test_a_stop_between_events_keeps_the_text_and_runs_nothing(last):
         if isinstance(event, last):
             run.stop()
     assert (till.paid, run.result.messages[1]["content"], event) == ([], "Paying.", run.result)
+    assert (run.result.tool_calls, OUTCOME_UNKNOWN in results(run.result)) == ([], False)
+
+
+@pytest.mark.parametrize("again", [5, 4])
+async def test_a_retry_does_not_repeat_a_call_that_was_edited_on_approval(again):
+    till = Till()
+    model = ScriptedModel([pay(5) + pay('"x"'), pay(again), "Done."])
+    await Agent(model, [Tool(till.pay, requires_approval=True)], approve=lambda _: {"euros": 4}).run("Pay.")
+    assert till.paid == [4]
+
+
+async def test_a_cancel_during_a_sync_tool_keeps_the_next_from_running():
+    paid = []
+
+    def slow(euros: int):
+        paid.append(euros)
+        task.cancel()  # As asyncio does on Ctrl-C.
+
+    agent = Agent(ScriptedModel([pay(5) + pay(6), "Done."]), [Tool(slow, name="pay")])
+    task = asyncio.ensure_future(agent.run("Pay."))
+    with pytest.raises(asyncio.CancelledError):
+        await task
+    assert paid == [5]
