@@ -3,7 +3,10 @@
 import asyncio
 from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Any, TypeVar
+
+from tabcall.decode.queueing import blocked_loops
 
 T = TypeVar("T")
 
@@ -21,7 +24,9 @@ def run_sync(work: Coroutine[Any, Any, T]) -> T:
 
 def _in_a_thread(work: Coroutine[Any, Any, T]) -> T:
     loop = asyncio.new_event_loop()
-    task = loop.create_task(work)
+    context = copy_context()
+    context.run(blocked_loops.set, (*blocked_loops.get(), asyncio.get_running_loop()))
+    task = loop.create_task(work, context=context)
 
     def finish() -> T:
         with asyncio.Runner(loop_factory=lambda: loop) as runner:

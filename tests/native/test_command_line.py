@@ -1,4 +1,6 @@
+import asyncio
 import json
+import signal
 import subprocess
 import sys
 
@@ -7,7 +9,7 @@ from support.models import REAL_MODEL
 from support.parity import EXAMPLES
 from support.tiny import GREETING, answer, tiny_checkpoint
 from tabcall import ToolCall
-from tabcall_native.cli.terminal import spell
+from tabcall_native.cli.terminal import ask_approval, spell
 
 MULTIPLY = EXAMPLES / "multiply.py"
 QUESTION = "What's 1234567 times 8765432?"
@@ -110,3 +112,15 @@ def test_a_missing_app(tmp_path):
 
 def test_a_call_cannot_steer_the_terminal():
     assert spell(ToolCall("pay\x1b[2K\r", {"to\x9b": "\u202eme"})) == r'pay\x1b[2K\r(to\x9b="\u202eme")'
+
+
+def test_ctrl_c_ends_the_question_of_approval(monkeypatch):
+    answers = []
+
+    async def ask():
+        answers.append(ask_approval(ToolCall("pay", {})))
+
+    monkeypatch.setattr("builtins.input", lambda: signal.raise_signal(signal.SIGINT) or "y")
+    with pytest.raises(KeyboardInterrupt):
+        asyncio.run(ask())
+    assert answers == []

@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 from typing import Any
 
 from rich.console import Console
@@ -45,20 +46,22 @@ def spell(call: ToolCall) -> str:
 
 
 def ask_approval(call: ToolCall) -> bool:
+    # asyncio's handler only notes a Ctrl-C, which would leave the question waiting.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        return notes.input(f"Run {spell(call)}? [y/N] ", markup=False, emoji=False).strip().lower() in (
-            "y",
-            "yes",
-        )
+        answer = notes.input(f"Run {spell(call)}? [y/N] ", markup=False, emoji=False)
     except EOFError:
         return False
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    return answer.strip().lower() in ("y", "yes")
 
 
 class Printer:
     """Shows the events of one run."""
 
     def __init__(self) -> None:
-        self._said = ""
+        self._called = False
 
     def show(self, event: Event) -> None:
         match event:
@@ -67,7 +70,7 @@ class Printer:
             case ReasoningDelta(text):
                 notes.print(printable(text), end="", style="dim italic")
             case Replied(reply):
-                self._said = reply.content
+                self._called = bool(reply.tool_calls)
                 if reply.reasoning:
                     notes.print()
                 if reply.content:
@@ -87,7 +90,7 @@ class Printer:
                 self._finish(event)
 
     def _finish(self, result: Result) -> None:
-        if result.finish_reason == "stop" and result.output != self._said:  # A final tool's result.
+        if result.finish_reason == "stop" and self._called:  # A final tool's result.
             answers.print(printable(present(result.output)[0]))
         if result.finish_reason == "tool_calls":
             notes.print(f"No function is paired with {spell(result.tool_calls[-1])}.", style="yellow")

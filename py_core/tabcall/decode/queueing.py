@@ -3,9 +3,15 @@
 import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from contextvars import ContextVar
 from typing import TypeVar
 
+from tabcall.errors import RequestError
+
 T = TypeVar("T")
+
+blocked_loops: ContextVar[tuple[asyncio.AbstractEventLoop, ...]] = ContextVar("blocked_loops", default=())
+"""The event loops that stand still until the current task ends, as under `run_sync` in a notebook."""
 
 
 class Line:
@@ -24,9 +30,15 @@ class Line:
                 yield item
             task.result()
         finally:
-            task.cancel()
+            if task.cancel():  # Give up the place now: `run_sync` may be about to block this loop.
+                await asyncio.wait([task])
 
     async def _drain(self, stream: AsyncGenerator[T, None], items: asyncio.Queue[T | None]) -> None:
+        if any(ahead.get_loop() in blocked_loops.get() for ahead in tuple(self._tickets)):
+            raise RequestError(
+                "The model is writing another reply, which cannot go on while `run_sync` waits. "
+                "Use `await agent.run(...)`, or end the other run first with `await run.aclose()`."
+            )
         ticket = asyncio.get_running_loop().create_future()
         self._tickets.append(ticket)
         try:
