@@ -32,9 +32,8 @@ class TorchEngine:
     def step(self, start: int, tokens: Sequence[int], keep: int) -> Outputs:
         with torch.inference_mode(), _without_tf32():
             layer: Any
-            for (
-                layer
-            ) in self._cache.layers:  # One by one, since a failed pass leaves them of different lengths.
+            # One by one, since a failed pass leaves the layers with different lengths.
+            for layer in self._cache.layers:
                 if excess := layer.get_seq_length() - start:
                     layer.crop(-excess)
             ids = torch.tensor([tokens], device=self.device)

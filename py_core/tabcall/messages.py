@@ -105,10 +105,12 @@ def _call(source: object) -> dict[str, Any]:
     name = function.get("name")
     if not name or not isinstance(name, str):
         raise ValueError('a call has no name. Write it as {"name": "...", "arguments": {...}}.')
-    keys = ("arguments", "parameters", "args")
+    keys = ("arguments", "parameters", "args", "input")
     arguments: object = next((function[key] for key in keys if function.get(key)), {})
     if not isinstance(arguments, str):
         arguments = _json(_fields(arguments, "a call's `arguments`"))
+    elif arguments.strip() in ("", "null"):  # As some servers send a call without arguments.
+        arguments = "{}"
     function = {"name": name, "arguments": arguments}
     return {"id": _id(fields.get("id")), "type": "function", "function": function}
 

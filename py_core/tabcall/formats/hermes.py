@@ -17,7 +17,10 @@ def read_answer(reader: Reader, output: Output) -> Reading[None]:
 
 def read_text(reader: Reader, output: Output, *markers: str) -> Reading[str]:
     """Read text up to one of `markers`. After a call, a last closing tag too many is not text."""
-    return output.content.read(reader, *markers, trailing=(CLOSE,) if output.calls_started else ())
+    yield from output.read_reasoning(reader)
+    return (
+        yield from output.content.read(reader, *markers, trailing=(CLOSE,) if output.calls_started else ())
+    )
 
 
 def open_block(reader: Reader, output: Output) -> Reading[Block | None]:

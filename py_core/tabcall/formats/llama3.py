@@ -13,16 +13,7 @@ from tabcall.formats.calls import ARGUMENT_KEYS, LABEL_KEYS, NAME, NAME_KEYS, Bl
 from tabcall.formats.output import Call, Output
 from tabcall.formats.reader import Reader, Reading
 from tabcall.formats.syntax import Syntax
-from tabcall.formats.values import (
-    PYTHON_WORDS,
-    Unreadable,
-    copy_string,
-    copy_value,
-    decode,
-    encode,
-    read_value,
-    unexpected,
-)
+from tabcall.formats.values import Unreadable, copy_value, decode, encode, read_value, unexpected
 
 _PYTHON_TAG = "<|python_tag|>"
 _OPEN, _CLOSE = "<function=", "</function>"
@@ -91,6 +82,8 @@ def _read_function(reader: Reader, call: Call) -> Reading[None]:
     call.start((yield from _read_function_name(reader)))
     if (yield from reader.peek("{")):
         yield from copy_value(reader, call.write)
+        yield from reader.take(">")  # As in `<function=name {...}></function>`.
+        yield from reader.take("<function>")  # The closing tag without its slash.
     elif not (yield from reader.peek(_CLOSE)):
         yield from unexpected(reader, "a JSON object of arguments")
 
@@ -132,12 +125,7 @@ def _read_built_in(reader: Reader, call: Call) -> Reading[None]:
         call.write(f"{separator}{encode(key)}: ")
         separator = ", "
         yield from reader.space()
-        if word := (yield from reader.take(*PYTHON_WORDS)):
-            call.write(PYTHON_WORDS[word])
-        elif (yield from reader.peek("'")):
-            yield from copy_string(reader, call.write, quote="'")
-        else:
-            yield from copy_value(reader, call.write)
+        yield from copy_value(reader, call.write, python=True)
         yield from reader.space()
         yield from reader.take(",")
         yield from reader.space()

@@ -18,6 +18,7 @@ from tabcall.formats.reader import Reader, Reading
 from tabcall.formats.values import Unreadable, decode
 from tabcall.tools import parameters_of
 
+_THINK, _END_THINK = "<think>", "</think>"
 _ENDS_OF_TURN = ("<|im_end|>", "<|endoftext|>", "<|eom_id|>", "<|eot_id|>", "<|end_of_text|>")
 
 
@@ -29,6 +30,9 @@ class Prose:
         self._sent: list[str] = []
         self._held: list[str] = []
         self.mid_line = False
+
+    def __bool__(self) -> bool:
+        return bool(self._sent)
 
     def __str__(self) -> str:
         return "".join(self._sent)
@@ -66,6 +70,16 @@ class Output:
         self.tool_calls: list[ToolCall] = []
         self.malformed: list[Malformed] = []
         self.calls_started = 0
+
+    def read_reasoning(self, reader: Reader, opened: bool = False) -> Reading[None]:
+        """Read the `<think>` blocks that come next. Once the answer has text, such a tag is text too."""
+        while not self.content:
+            yield from reader.space()
+            if not ((yield from reader.take(_THINK)) or opened):
+                return
+            opened = False
+            reader.skip((yield from self.reasoning.read(reader, _END_THINK)))
+            self.reasoning.write("\n")
 
     def reply(self) -> Reply:
         return Reply(str(self.content), str(self.reasoning), list(self.tool_calls), list(self.malformed))

@@ -10,8 +10,6 @@ from tabcall.formats.reader import Reader, Reading
 from tabcall.formats.registry import Format, format_named
 from tabcall.tools import Tool
 
-_THINK, _END_THINK = "<think>", "</think>"
-
 
 class Parser:
     """Reads one reply. However the text is cut into chunks, the reply is the same.
@@ -51,12 +49,8 @@ class Parser:
         return events
 
     def _read(self, format: Format, thinking: bool) -> Reading[None]:
-        reader = self._reader
-        yield from reader.space()
-        if (yield from reader.take(_THINK)) or thinking:
-            reader.skip((yield from self._output.reasoning.read(reader, _END_THINK)))
-            yield from reader.space()
-        yield from format.read_answer(reader, self._output)
+        yield from self._output.read_reasoning(self._reader, opened=thinking)
+        yield from format.read_answer(self._reader, self._output)
 
 
 def parse(

@@ -42,12 +42,22 @@ def read_answer(reader: Reader, output: Output) -> Reading[None]:
 
 
 def _open_without_tag(reader: Reader, output: Output) -> Reading[Block | None]:
-    """Qwen3-Coder often leaves out `<tool_call>`. A line that starts with a real tool is still a call."""
-    if not output.content.mid_line and (yield from reader.ahead(_read_name(reader))) in output.definitions:
+    """Qwen3-Coder often leaves out `<tool_call>`. The tag of a real tool still begins a call."""
+    if (yield from reader.ahead(_begins_call(reader, output))):
         return Block(reader, output, reader.position, (hermes.CLOSE,), (hermes.OPEN,))
     reader.skip(_FUNCTION)
     output.content.write(_FUNCTION)
     return None
+
+
+def _begins_call(reader: Reader, output: Output) -> Reading[bool]:
+    """In the middle of a line the tag may be only spoken of, so there the call's next line must follow."""
+    if (yield from _read_name(reader)) not in output.definitions:
+        return False
+    if not output.content.mid_line:
+        return True
+    yield from reader.take(">")
+    return "\n" in (yield from reader.space()) and bool((yield from reader.peek(_PARAMETER, _END_FUNCTION)))
 
 
 def _is_function(reader: Reader) -> Reading[str]:

@@ -7,11 +7,14 @@ from collections import Counter
 from decimal import Decimal
 from typing import Any, NoReturn
 
-from tabcall.formats.reader import Reader, Reading, Sink
+from tabcall.formats.reader import Reader, Reading, Sink, discard
 from tabcall.limits import MAX_ARGUMENT_CHARACTERS, MAX_ARGUMENT_DEPTH
 
 PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
 
+_PYTHON_WORD = re.compile("|".join(PYTHON_WORDS))
+_END_OF_CALL = "\n</tool_call>"
+"""No JSON string holds a raw line break, so one that reaches this has lost its closing quote."""
 _WORD = re.compile(r"[\w.+-]*")
 _WORDS_AND_PUNCTUATION = re.compile(r"[\w\s.+,:-]*")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[][{}]', re.DOTALL)
@@ -40,17 +43,18 @@ def read_value(reader: Reader) -> Reading[str]:
     return "".join(pieces)
 
 
-def copy_value(reader: Reader, sink: Sink) -> Reading[None]:
+def copy_value(reader: Reader, sink: Sink, *, python: bool = False) -> Reading[None]:
     """Pass on one value as it comes. Only its extent is found here: `decode` judges it.
 
-    Two slips that have one possible meaning are mended: doubled braces, and raw line breaks in a string.
+    Slips that have one possible meaning are mended: doubled braces, and raw line breaks or `\\'` in a string.
+    With `python`, single quotes, `True`, `False` and `None` become JSON too.
     """
     doubled: list[bool] = []  # One entry for each bracket that is open.
     previous = ""
     while True:
         character = yield from reader.upcoming()
-        if character == '"':
-            yield from copy_string(reader, sink)
+        if character == '"' or (python and character == "'"):
+            yield from _copy_string(reader, sink, character)
         elif character in ("{", "["):
             reader.skip(character)
             doubled.append(character == previous == "{")
@@ -60,22 +64,40 @@ def copy_value(reader: Reader, sink: Sink) -> Reading[None]:
             reader.skip(character)
             if not doubled.pop():
                 sink(character)
-        elif not (yield from reader.run(_WORDS_AND_PUNCTUATION if doubled else _WORD, sink)):
+        elif not (yield from _copy_words(reader, sink, _WORDS_AND_PUNCTUATION if doubled else _WORD, python)):
             yield from unexpected(reader, "more JSON or a closing bracket" if doubled else "a JSON value")
         if not doubled:
             return
         previous = character
 
 
-def copy_string(reader: Reader, sink: Sink, quote: str = '"') -> Reading[None]:
+def from_python(text: str) -> str:
+    """`text` with the Python literal at its start spelled as JSON. Raises `Unreadable`."""
+    reader = Reader()
+    reader.add(text)
+    reader.ended = True
+    pieces: list[str] = []
+    next(copy_value(reader, pieces.append, python=True), None)
+    return "".join(pieces) + text[reader.position :]
+
+
+def _copy_words(reader: Reader, sink: Sink, characters: re.Pattern[str], python: bool) -> Reading[str]:
+    words = yield from reader.run(characters, discard if python else sink)
+    if python:
+        sink(_PYTHON_WORD.sub(lambda word: PYTHON_WORDS[word[0]], words))
+    return words
+
+
+def _copy_string(reader: Reader, sink: Sink, quote: str) -> Reading[None]:
     """Pass on the string that opens here with `quote`, as a JSON string."""
     reader.skip(quote)
     sink('"')
-    while (yield from reader.until((quote, "\\"), lambda text: sink(text.translate(_ESCAPES)))) == "\\":
+    stops = (quote, "\\", _END_OF_CALL)
+    while (yield from reader.until(stops, lambda text: sink(text.translate(_ESCAPES)))) == "\\":
         reader.skip("\\")
         escaped = yield from reader.upcoming()
         reader.skip(escaped)
-        sink("'" if escaped == quote == "'" else f"\\{escaped}")
+        sink("'" if escaped == "'" else f"\\{escaped}")
     if not (yield from reader.take(quote)):
         yield from unexpected(reader, "a closing quote")
     sink('"')

@@ -11,8 +11,8 @@ Schema = Mapping[str, Any] | bool
 Case = tuple[Mapping[str, Any], ...]
 """Schemas that all hold at once. What they refer to or combine is among them already."""
 
-_MAPS_OF_SCHEMAS = {"properties", "patternProperties", "dependentSchemas", "$defs", "definitions"}
-_HOLD_SCHEMAS = {
+MAPS_OF_SCHEMAS = {"properties", "patternProperties", "dependentSchemas", "$defs", "definitions"}
+HOLD_SCHEMAS = {
     *("allOf", "anyOf", "oneOf", "not", "if", "then", "else"),
     *("items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"),
     *("additionalProperties", "unevaluatedProperties", "propertyNames"),
@@ -26,6 +26,17 @@ def keyword(schema: Mapping[str, Any], name: str, kind: type | tuple[type, ...],
     """A keyword's value. One of the wrong type is as good as absent: reporting it is validation's job."""
     value = schema.get(name)
     return value if isinstance(value, kind) else default
+
+
+def follow_pointer(root: Any, pointer: str) -> Any:
+    """What a JSON pointer such as "#/$defs/Box" leads to, or None."""
+    target = root
+    for step in unquote(pointer).split("/")[1:]:
+        if isinstance(target, list):
+            target = {str(index): item for index, item in enumerate(target)}
+        name = step.replace("~1", "/").replace("~0", "~")
+        target = target.get(name) if isinstance(target, Mapping) else None
+    return target
 
 
 class Document:
@@ -103,13 +114,8 @@ class Document:
                 f"The `$ref` at {path} points outside the schema, to {reference!r}, and a reference is "
                 "never fetched. Copy that schema into `$defs` and refer to it as '#/$defs/Name'."
             )
-        anchor, *steps = unquote(pointer).split("/")
-        target: Any = self._named.get(f"#{anchor}" if anchor else address)
-        for step in steps:
-            if isinstance(target, list):
-                target = {str(index): item for index, item in enumerate(target)}
-            name = step.replace("~1", "/").replace("~0", "~")
-            target = target.get(name) if isinstance(target, Mapping) else None
+        anchor = unquote(pointer).partition("/")[0]
+        target = follow_pointer(self._named.get(f"#{anchor}" if anchor else address), pointer)
         if not isinstance(target, Mapping | bool):
             raise ToolDefinitionError(
                 f"The `$ref` at {path} points to {reference!r}, where there is no schema. "
@@ -120,9 +126,9 @@ class Document:
 
 def _children(schema: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     for name, value in schema.items():
-        if name in _MAPS_OF_SCHEMAS and isinstance(value, Mapping):
+        if name in MAPS_OF_SCHEMAS and isinstance(value, Mapping):
             yield from ((f"{name}/{key}", child) for key, child in value.items())
-        elif name in _HOLD_SCHEMAS and isinstance(value, list):
+        elif name in HOLD_SCHEMAS and isinstance(value, list):
             yield from ((f"{name}/{index}", child) for index, child in enumerate(value))
-        elif name in _HOLD_SCHEMAS:
+        elif name in HOLD_SCHEMAS:
             yield name, value

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 import sys
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -19,6 +20,9 @@ _PART_OF_NUMBER = re.compile(r"-?(?:(0|[1-9][0-9]*)(?:\.([0-9]*))?(?:(?<=[0-9])(
 _NUMBER_BYTES = b"0123456789-+.eE"
 _LONGEST = 400
 """Room for any float without an exponent. A bounded number stops here, which caps the cost of a digit."""
+_MANTISSA = re.compile(r"-?([1-9])(?:\.([0-9]{0,16}))?")
+_EXPONENTS = (*range(-307, -4), *range(16, 308))
+"""The powers of ten at which Python prints a float with an exponent, such as 2.5e-05."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,19 @@ class _Interval:
         while digits and self and (digits + 1) * scale <= self.low:
             scale *= 10
         return self.meets(digits * scale, scale)
+
+    def has_mantissa_starting(self, start: Fraction, width: Fraction) -> bool:
+        at = bisect_right(_EXPONENTS, self.low, key=lambda exponent: (start + width) * _power(exponent))
+        return any(self.meets(start * scale, width * scale) for scale in map(_power, _EXPONENTS[at : at + 1]))
+
+    def exponents(self, mantissa: Fraction) -> tuple[int, ...]:
+        """Those that bring `mantissa` into the interval."""
+
+        def scaled(exponent: int) -> Fraction:
+            return mantissa * _power(exponent)
+
+        first = bisect_left(_EXPONENTS, self.low, key=scaled)
+        return _EXPONENTS[first : bisect_right(_EXPONENTS, self.high, key=scaled)]
 
 
 _NO_NUMBERS = _Interval(1, 0)
@@ -92,12 +109,30 @@ class Numbers:
             return False
         if text.lstrip("-").isdigit():
             return int(text) in self._integers
-        return "e" in text.lower() or Fraction(text) in self._floats
+        return (Fraction(repr(float(text))) if "e" in text.lower() else Fraction(text)) in self._floats
 
     def can_start(self, text: str) -> bool:
         if not (match := _PART_OF_NUMBER.fullmatch(text)):
             return False
-        whole, fraction, exponent = match.groups()
+        return self._starts_in_bounds(text, *match.groups()) or self._starts_scientific(text)
+
+    def _starts_scientific(self, text: str) -> bool:
+        """A very small or large float, whose digits alone may be out of bounds."""
+        digits, marker, written = text.partition("e")
+        if not (self._floats and (match := _MANTISSA.fullmatch(digits))):
+            return False
+        whole, fraction = match.groups("")
+        last_place = _power(-len(fraction))
+        mantissa = int(whole + fraction) * last_place
+        floats = self._floats.magnitudes(text.startswith("-"))
+        if not marker:
+            return floats.has_mantissa_starting(mantissa, last_place)
+        spellings = (form for power in floats.exponents(mantissa) for form in (f"{power:+03}", str(power)))
+        return any(spelling.startswith(written) for spelling in spellings)
+
+    def _starts_in_bounds(
+        self, text: str, whole: str | None, fraction: str | None, exponent: str | None
+    ) -> bool:
         integers = self._integers.magnitudes(text.startswith("-"))
         floats = self._floats.magnitudes(text.startswith("-"))
         if whole is None:
@@ -109,8 +144,13 @@ class Numbers:
             return math.isfinite(value) and Fraction(repr(value)) in self._floats
         if fraction is None:
             return any(interval.has_whole_part_starting(int(whole)) for interval in (integers, floats))
-        last_place = Fraction(1, 10 ** len(fraction))
+        last_place = _power(-len(fraction))
         return floats.meets(int(whole + fraction) * last_place, last_place)
+
+
+@cache
+def _power(exponent: int) -> Fraction:
+    return Fraction(10) ** exponent
 
 
 def _least_integer(bound: Bound) -> Fraction | float:

@@ -19,13 +19,15 @@ from tabcall.grammar.charsets import UNICODE, Charset, complement, intersection,
 _YEAR = r"(\d{3}[1-9]|\d\d[1-9]0|\d[1-9]00|[1-9]000)"
 _FOURTH = r"(0[48]|[2468][048]|[13579][26])"
 _DAY = r"((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)"
-_DATE = rf"({_YEAR}-{_DAY}|(\d\d{_FOURTH}|{_FOURTH}00)-02-29)"
-_CLOCK = r"([01]\d|2[0-3]):[0-5]\d"
-_TIME = rf"{_CLOCK}:[0-5]\d(\.\d+)?(Z|[+-]{_CLOCK})"
+DATE = rf"({_YEAR}-{_DAY}|(\d\d{_FOURTH}|{_FOURTH}00)-02-29)"
+CLOCK = r"([01]\d|2[0-3]):[0-5]\d"
+SECOND = r":[0-5]\d(\.\d+)?"
+OFFSET = f"Z|[+-]{CLOCK}"
+_TIME = f"{CLOCK}{SECOND}({OFFSET})"
 FORMATS = {
-    "date": f"^{_DATE}$",
+    "date": f"^{DATE}$",
     "time": f"^{_TIME}$",
-    "date-time": f"^{_DATE}T{_TIME}$",
+    "date-time": f"^{DATE}T{_TIME}$",
     "uuid": "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$",
 }
 
@@ -97,10 +99,21 @@ class Pattern:
         return self._known[self._after[character]]
 
 
+def in_python_syntax(source: str) -> str:
+    r"""Respell what JavaScript takes and Python refuses: `[\w-.]` and `(?<name>...)`."""
+
+    def respell(match: re.Match[str]) -> str:
+        if match["group"]:
+            return "(?P<"
+        return rf"{match['class']}\-" if match["class"] else match[0]
+
+    return re.sub(r"(?P<group>\(\?<(?=\w+>))|(?P<class>\\[dswDSW])-|\\.", respell, source)
+
+
 def compile_pattern(source: str) -> Pattern | None:
     """The strings in which `source` finds a match, or None if the pattern is beyond an automaton."""
     try:
-        parsed = _parser.parse(source)
+        parsed = _parser.parse(in_python_syntax(source))
         if parsed.state.flags != re.UNICODE:
             return None
         return Pattern(frozenset({_terms(parsed, at_start=True, at_end=True)}), {})

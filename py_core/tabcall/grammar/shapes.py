@@ -12,7 +12,7 @@ from typing import Any
 
 from tabcall.grammar.document import Case, Schema, keyword
 from tabcall.grammar.numbers import Bound, Numbers
-from tabcall.grammar.patterns import FORMATS, compile_pattern
+from tabcall.grammar.patterns import FORMATS, compile_pattern, in_python_syntax
 from tabcall.grammar.rules import Rule, choice, literal
 from tabcall.grammar.strings import Length, string
 
@@ -77,7 +77,7 @@ def shapes(case: Case, relaxed: bool) -> list[Shape]:
             Impossible("its `enum` or `const` leaves no value", "List a value that fits its other keywords")
         ]
     if relaxed:
-        return [_shape(name, (), relaxed) for name in dict.fromkeys(map(_type_of, members))]
+        return [_shape(name, (), relaxed) for name in dict.fromkeys(map(type_of, members))]
     return [Constant(text, _depth(member)) for member in members for text in _spellings(member, types)]
 
 
@@ -212,12 +212,12 @@ def _identity(value: Any) -> object:
     """Equal for equal JSON values: 1 is 1.0 but not true, and keys have no order."""
     if isinstance(value, Mapping):
         return frozenset((key, _identity(item)) for key, item in value.items())
-    return _type_of(value), tuple(map(_identity, value)) if isinstance(value, list | tuple) else value
+    return type_of(value), tuple(map(_identity, value)) if isinstance(value, list | tuple) else value
 
 
 def _admits(case: Case, types: list[str], member: Any) -> bool:
     """Whether a member of an enum also fits the keywords beside it."""
-    name = _type_of(member)
+    name = type_of(member)
     if name == "number":
         numeric = _is_number(member) and ("number" in types or "integer" in types)
         return numeric and member in _numbers(case, "integer" in types)
@@ -228,10 +228,10 @@ def _admits(case: Case, types: list[str], member: Any) -> bool:
 
 
 def _may_match(source: str, text: str) -> bool:
-    return not _compile_pattern(source) or bool(re.search(source, text))
+    return not _compile_pattern(source) or bool(re.search(in_python_syntax(source), text))
 
 
-def _type_of(value: object) -> str:
+def type_of(value: object) -> str:
     match value:
         case bool():
             return "boolean"
@@ -246,7 +246,7 @@ def _type_of(value: object) -> str:
 
 def _spellings(member: Any, types: list[str]) -> list[bytes]:
     """A whole number can be written with or without a point, unless it has to be an integer."""
-    if _type_of(member) != "number" or member != int(member):
+    if type_of(member) != "number" or member != int(member):
         return [spell(member)]
     if "number" in types and (isinstance(member, float) or abs(member) <= 2**53):
         return [spell(int(member)), spell(float(member))]

@@ -2,8 +2,10 @@
 
 import ast
 import inspect
+import json
 import re
 import textwrap
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,6 +23,8 @@ _INDENTED = r"(?:\n*[ \t].*\n)"
 _UNDERLINE = r"[ \t]*\n-{3,}[ \t]*\n"
 _GOOGLE = re.compile(rf"^(?P<title>\w[\w ]*):[ \t]*\n(?P<body>{_INDENTED}+)", re.MULTILINE)
 _GOOGLE_FIRST = re.compile(r"\A(Args|Arguments):[ \t]*\n((?:(?!Returns:).+\n)+)")
+_NO_ENTRY = re.compile(r"(?<=\n)(?=\S)(?!(?:[-*] )?[\w*\\`]+(?:, ?\w+)* *(?:\(.*\))? *:)")
+"""The start of a line that continues an entry, though its author did not indent it."""
 _NUMPY = re.compile(
     rf"^(?P<title>\w[\w ]*?):?{_UNDERLINE}(?P<body>(?:(?!.+{_UNDERLINE}).*\n)*)", re.MULTILINE
 )
@@ -30,7 +34,7 @@ _SPHINX_OTHER = re.compile(
 _SPHINX_PARAMETERS = re.compile(
     rf"^(?=:(?P<title>\w+) )(?P<body>(?:\n*:\w+ .*\n{_INDENTED}*)+)", re.MULTILINE
 )
-_CHOICES = re.compile(r"\s*\(choices:\s*(\[.*\])\s*\)", re.IGNORECASE | re.DOTALL)
+_CHOICES = re.compile(r"\s*\(choices:\s*(\[.*?\])\s*\)", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +71,7 @@ def read_docstring(text: str | None) -> Docstring:
         parameters.update(found)
         return "" if found else section[0]
 
-    text = inspect.cleandoc(text or "") + "\n"
+    text = inspect.cleandoc((text or "").replace("\r\n", "\n")) + "\n"
     # Under a title on the docstring's very first line, the entries have lost their indentation.
     text = _GOOGLE_FIRST.sub(lambda section: f"Args:\n{textwrap.indent(section[2], ' ')}", text)
     text = _SPHINX_PARAMETERS.sub(take, _SPHINX_OTHER.sub(take, text))
@@ -80,7 +84,8 @@ def _read_parameters(section: re.Match[str]) -> dict[str, ParameterDoc]:
 
     try:
         if section.re is _GOOGLE:
-            parsed = google.parse(f"\nArgs:\n{section['body']}")
+            body = _NO_ENTRY.sub("  ", textwrap.dedent(section["body"]))
+            parsed = google.parse(f"\nArgs:\n{textwrap.indent(body, ' ')}")
         elif section.re is _NUMPY:
             parsed = numpydoc.parse(f"\nParameters\n----------\n{section['body']}")
         else:
@@ -88,7 +93,7 @@ def _read_parameters(section: re.Match[str]) -> dict[str, ParameterDoc]:
     except ParseError:
         return {}
     return {
-        name.strip(" *\\"): _parameter(entry.description or "", entry.type_name or "")
+        name.strip(" *\\`-"): _parameter(entry.description or "", entry.type_name or "")
         for entry in parsed.params
         for name in entry.arg_name.split(",")
     }
@@ -105,6 +110,8 @@ def _parameter(description: str, type_name: str) -> ParameterDoc:
 
 
 def _read_choices(text: str) -> list[Any]:
+    with suppress(ValueError):
+        return list(json.loads(text))
     try:
         return list(ast.literal_eval(text))
     except (SyntaxError, ValueError):

@@ -60,6 +60,8 @@ def fault_of_pydantic(error: ErrorDetails) -> str:
     reason = _shorten(error["msg"].removeprefix("Value error, ").rstrip("."), 300)
     if not error["loc"]:
         return f"{reason}."
+    if error["loc"][-1] == "[key]":
+        return f"{_place(error['loc'][:-2])} cannot have the key {show(error['input'])}: {reason}."
     return f"{_place(error['loc'])} cannot be {show(error['input'])}: {reason}."
 
 

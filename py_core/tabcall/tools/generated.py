@@ -1,6 +1,7 @@
 """Definitions generated from Python: the types give the schema, and the docstring the words."""
 
 import json
+import re
 from contextlib import suppress
 from inspect import Parameter
 from typing import Any
@@ -43,7 +44,8 @@ def define_class(record: Record) -> dict[str, Any]:
     schema = dict(record.schema)
     if "properties" not in schema:
         raise ToolDefinitionError("Arguments go by name, and this class has no named fields. Give it some.")
-    return _define(record.type.__name__, schema.pop("description", None), schema, {})
+    name = re.sub(r"[^\w.-]+", "_", record.type.__name__.rstrip("]"))  # A generic model is named `Page[int]`.
+    return _define(name, schema.pop("description", None), schema, {})
 
 
 def _define(name: str, text: str | None, schema: Schema, parameters: dict[str, Parameter]) -> dict[str, Any]:

@@ -4,12 +4,13 @@ import dataclasses
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from enum import Enum
 from functools import cached_property
 from typing import Any
 
 from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaWarningKind
-from pydantic_core import SchemaError
+from pydantic_core import SchemaError, SchemaValidator, core_schema
 from typing_extensions import is_typeddict
 
 from tabcall.errors import ToolDefinitionError
@@ -45,6 +46,7 @@ class Record:
         with _explaining_unusable_types(), _allowing_typing_typeddict():
             self._adapter: TypeAdapter[Any] = TypeAdapter(annotation)
             self._adapter.rebuild()  # An undefined name would otherwise surface at the first call.
+            self._validator = SchemaValidator(_with_literal_members(self._adapter.core_schema))
 
     @cached_property
     def schema(self) -> Schema:
@@ -58,7 +60,7 @@ class Record:
         """The instance for arguments that fit the schema. Raises `InvalidArguments`."""
         try:
             # The schema has checked the JSON types, and even a strict model must take a date as text.
-            instance = self._adapter.validate_python(arguments, strict=False)
+            instance = self._validator.validate_python(arguments, strict=False)
         except ValidationError as error:
             raise refusal(map(fault_of_pydantic, error.errors(include_url=False))) from None
         return _with_exact_integers(instance, arguments)
@@ -86,6 +88,22 @@ class _Generator(GenerateJsonSchema):
     def field_is_present(self, field: Any) -> bool:
         """A dataclass would ignore a value for a field that is not `init`."""
         return field.get("init") is not False and super().field_is_present(field)
+
+
+def _with_literal_members(part: Any) -> Any:
+    """Pydantic describes `Literal[Size.S]` by the member's value, but then takes only the member itself."""
+    if type(part) is list:
+        return list(map(_with_literal_members, part))
+    if type(part) is not dict:
+        return part
+    expected = part.get("expected", ()) if part.get("type") == "literal" else ()
+    if members := [value for value in expected if isinstance(value, Enum)]:
+        return core_schema.no_info_before_validator_function(
+            lambda given: next((member for member in members if member.value == given), given),
+            core_schema.literal_schema(list(expected)),
+            ref=part.get("ref"),
+        )
+    return {key: _with_literal_members(value) for key, value in part.items()}
 
 
 def _without_labels(schema: Schema) -> Schema:

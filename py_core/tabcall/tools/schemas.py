@@ -4,14 +4,10 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from tabcall.grammar.document import HOLD_SCHEMAS, MAPS_OF_SCHEMAS
+
 Schema = dict[str, Any]
 
-_NAMED_SUBSCHEMAS = {"properties", "patternProperties", "dependentSchemas", "$defs", "definitions"}
-_SUBSCHEMAS = {
-    *("items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"),
-    *("additionalProperties", "unevaluatedProperties", "propertyNames"),
-    *("anyOf", "oneOf", "allOf", "not", "if", "then", "else"),
-}
 _TYPE_NAMES = {
     "string": ("string", "str"),
     "integer": ("integer", "int"),
@@ -35,7 +31,10 @@ def parameters_of(definition: Mapping[str, Any]) -> Schema:
 
 
 def _as_meant(schema: Schema) -> Schema:
+    # A client library's objects, once dumped, have null for each keyword that was not set.
+    schema = {key: value for key, value in schema.items() if value is not None or key in ("const", "default")}
     schema.pop("$schema", None)
+    _update_flags(schema)
     if schema.get("required") == []:
         del schema["required"]
     if schema.get("type") == "string" and "properties" in schema:
@@ -47,6 +46,21 @@ def _as_meant(schema: Schema) -> Schema:
         combined = schema.keys() & {"$ref", "const", "allOf", "anyOf", "oneOf"}
         return {"anyOf": [schema, {"type": "null"}]} if combined else or_null(schema)
     return schema
+
+
+def _update_flags(schema: Schema) -> None:
+    """Early drafts and OpenAPI 3.0 wrote `true` where there is now a number or a list of names."""
+    for exclusive, inclusive in ("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum"):
+        if isinstance(schema.get(exclusive), bool) and schema.pop(exclusive) and inclusive in schema:
+            schema[exclusive] = schema.pop(inclusive)
+    properties, required = schema.get("properties"), schema.get("required", [])
+    if isinstance(properties, dict) and isinstance(required, list):
+        flagged = [
+            name
+            for name, part in properties.items()
+            if isinstance(part, dict) and isinstance(part.get("required"), bool) and part.pop("required")
+        ]
+        schema["required"] = required + [name for name in flagged if name not in required]
 
 
 def rewrite(schema: Any, change: Callable[[Schema], Schema]) -> Any:
@@ -61,9 +75,9 @@ def rewrite(schema: Any, change: Callable[[Schema], Schema]) -> Any:
         return schema
     copy = dict(schema)
     for keyword, value in schema.items():
-        if keyword in _SUBSCHEMAS:
+        if keyword in HOLD_SCHEMAS:
             copy[keyword] = rewrite(value, change)
-        elif keyword in _NAMED_SUBSCHEMAS and isinstance(value, dict):
+        elif keyword in MAPS_OF_SCHEMAS and isinstance(value, dict):
             copy[keyword] = {name: rewrite(part, change) for name, part in value.items()}
     return change(copy)
 

@@ -2,42 +2,24 @@
 
 import re
 from collections.abc import Callable
-from datetime import date
 from functools import lru_cache
 
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from tabcall.errors import ToolDefinitionError
+from tabcall.grammar.patterns import CLOCK, DATE, FORMATS, OFFSET, SECOND, in_python_syntax
 
 LOCAL_TIME = "x-local-time"
 """Our own keyword, for Python's `time` and `datetime`, which need no offset."""
 
-_DATE = r"(?P<date>\d{4}-\d\d-\d\d)"
-_HOUR_AND_MINUTE = r"([01]\d|2[0-3]):[0-5]\d"
-_SECOND = r":[0-5]\d(\.\d+)?"
-_OFFSET = rf"Z|[+-]{_HOUR_AND_MINUTE}"
-_TIME = rf"{_HOUR_AND_MINUTE}{_SECOND}({_OFFSET})"
-_LOCAL_TIME = rf"{_HOUR_AND_MINUTE}({_SECOND})?({_OFFSET})?"
-_FORMATS = {
-    "date": _DATE,
-    "time": _TIME,
-    "date-time": f"{_DATE}T{_TIME}",
-    "uuid": r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}",
-}
-_LOCAL_FORMATS = _FORMATS | {"time": _LOCAL_TIME, "date-time": f"{_DATE}[T ]{_LOCAL_TIME}"}
+_LOCAL_CLOCK = f"{CLOCK}({SECOND})?({OFFSET})?"
+_LOCAL_FORMATS = FORMATS | {"time": _LOCAL_CLOCK, "date-time": f"{DATE}[T ]{_LOCAL_CLOCK}"}
 
 
 def fits_format(name: str, text: str, *, local_time: bool) -> bool:
     """Times follow RFC 3339, or with `local_time` may lack seconds and offset. Unknown formats pass."""
-    if name not in _FORMATS:
-        return True
-    match = re.fullmatch((_LOCAL_FORMATS if local_time else _FORMATS)[name], text, re.ASCII | re.IGNORECASE)
-    if match and "date" in match.groupdict():
-        try:
-            date.fromisoformat(match["date"])
-        except ValueError:
-            return False
-    return match is not None
+    pattern = (_LOCAL_FORMATS if local_time else FORMATS).get(name)
+    return pattern is None or re.fullmatch(pattern, text, re.ASCII | re.IGNORECASE) is not None
 
 
 @lru_cache(maxsize=1024)
@@ -52,7 +34,7 @@ def matcher(pattern: str) -> Callable[[str], bool]:
     except SchemaError:
         pass
     try:
-        compiled = re.compile(re.sub(r"(?<!\\)\$$", r"\\Z", pattern))
+        compiled = re.compile(re.sub(r"(?<!\\)\$$", r"\\Z", in_python_syntax(pattern)))
     except re.error as error:
         raise ToolDefinitionError(
             f"The pattern {pattern!r} is not a regular expression: {error}. Correct it."

@@ -45,6 +45,11 @@ class Validator:
 def _for_python(schema: Schema) -> Schema:
     if "properties" in schema:
         schema.setdefault("additionalProperties", False)
+    names = schema.get("propertyNames", {})
+    if "$ref" in names or not all(
+        isinstance(name, str) for name in names.get("enum", [names.get("const", "")])
+    ):
+        del schema["propertyNames"]  # Keys are text, so an IntEnum's are checked once Pydantic converts them.
     if "format" in schema:
         schema[LOCAL_TIME] = True
     return schema

@@ -16,7 +16,7 @@ def tool(name, **properties):
     return {"type": "function", "function": {"name": name, "parameters": parameters}}
 
 
-TOOLS = [tool("f", a={"type": "integer"}, s={"type": "string"}), tool("g")]
+TOOLS = [tool("f", a={"type": "integer"}, s={"type": "string"}, l={"type": "array"}), tool("g")]
 F, G = '{"name": "f", "arguments": {"a": 1}}', '{"name": "g", "arguments": {}}'
 LF, LG = F.replace("arguments", "parameters"), G.replace("arguments", "parameters")
 f, g = ("f", {"a": 1}), ("g", {})
@@ -111,6 +111,7 @@ TAGGED = [
     (tag('{"name": "f", "arguments": {"s": "1\n\t2\\\\"}}'), "", [("f", {"s": "1\n\t2\\"})]),
     (tag('{"name": "f", "arguments": {"s": "\\ud83d\\ude00 {{}}"}}'), "", [("f", {"s": "😀 {{}}"})]),
     (tag(F).replace("\n", "\r\n"), "", [f]),
+    (tag('{"name": "f", "arguments": {"s": "it\\\'s"}}'), "", [("f", {"s": "it's"})]),
     # A value that the tool would not get.
     (tag('{"name": "f", "a": 1}'), "", [BAD]),
     (tag('{"name": "f", "arguments": {"s": ""}, "a": 1}'), "", [BAD]),
@@ -118,6 +119,8 @@ TAGGED = [
     (tag('{"name": "f", "arguments": {}, "arguments": {"a": 1}}'), "", [BAD]),
     (tag('{"name": "f", "name": "g", "arguments": {}}'), "", [BAD]),
     # A broken call spoils no other.
+    (tag('{"name": "f", "arguments": {"s": "open}}') + tag(G), "", [BAD, g]),
+    (tag('{"name": "f", "arguments": {"s": "a 5" nail"}}') + tag(G), "", [BAD, g]),
     (tag(F[:-1]) + tag(G) + " Done.", "Done.", [BAD, g]),
     (tag("{'name': 'f'}") + tag(G), "", [BAD, g]),
     (tag("f(a=1)") + tag("") + tag(G), "", [BAD, BAD, g]),
@@ -158,6 +161,8 @@ LLAMA = [
     ("<function=f>a=1</function> So.<function=f>", "So.", [BAD, BAD]),
     ("<|python_tag|>f.call(a=1); g.call()<|eom_id|>", "", [f, g]),
     ("<|python_tag|>f.call(s='it\\'s \")\"', b=True, )", "", [("f", {"s": 'it\'s ")"', "b": True})]),
+    ("<|python_tag|>f.call(a=['None', {'k': None}, True])", "", [("f", {"a": ["None", {"k": None}, True]})]),
+    ('<function=f {"a": 1}></function><function=g>{}<function>', "", [f, g]),
     ("<|python_tag|>f.call(a=1, a=2)<|python_tag|>f.call(a=g())", "", [BAD, BAD]),
     ('<|python_tag|>f.call(s="cut', "", [BAD]),
     ('<|python_tag|>s.call(["ls"])\n<|eom_id|>', "", [BAD]),
@@ -177,6 +182,11 @@ XML = [
     (xml("<parameter=s>\nx\n<parameter=a>\n1"), "", [("f", {"s": "x", "a": 1})]),
     (tag(f"<function=f>\n{parameter('a', 1)}"), "", [f]),
     (f"So.\n<function=f>\n{parameter('a', 1)}\n</function>\n</tool_call>", "So.", [f]),
+    (f"So.<function=f>\n{parameter('a', 1)}\n</function>\n</tool_call>", "So.", [f]),
+    ("Write <function=g></function> for it.", "Write <function=g></function> for it.", []),
+    (xml(parameter("l", "['x', True, {'k': None}]")), "", [("f", {"l": ["x", True, {"k": None}]})]),
+    (xml(parameter("l", "['x'] or so")), "", [("f", {"l": "['x'] or so"})]),
+    (xml(parameter("s", "['x', True]")), "", [("f", {"s": "['x', True]"})]),
     (xml(parameter("a", 1) + parameter("a", 2)) + xml(parameter("a", "NaN")), "", [BAD, BAD]),
     (f"<tool_call>\n<function=f>\n{parameter('a', 1)}", "", [BAD]),
 ]
@@ -199,6 +209,8 @@ def test_slips_are_mended_only_where_the_meaning_is_sure(format, text, content, 
         ("\n<think>\n\n</think>\n\nHi.\n", False, ("Hi.", "", [])),
         (f"<think>\nMaybe {tag(F)}", False, ("", f"Maybe {tag(F)}", [])),
         (f"\nMaybe {tag(F)}\n</think>\n{tag(G)}", True, ("", f"Maybe {tag(F)}", [g])),
+        (f"<think>One.</think>\n<think>{tag(F)}</think>Hi.", False, ("Hi.", f"One.\n{tag(F)}", [])),
+        (f"{tag(G)}\n<think>Or {tag(F)}</think>", False, ("", f"Or {tag(F)}", [g])),
         ("<think>Again.</think>Hi. </think>", True, ("Hi. </think>", "Again.", [])),
     ],
 )

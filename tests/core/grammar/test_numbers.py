@@ -40,6 +40,24 @@ def test_bounds_accept_exactly_the_numbers_between_them():
             assert bool(after and after.complete) == expected, (kind, bounds, value)
 
 
+def test_floats_of_any_size_are_taken_as_python_prints_them_and_no_start_is_a_dead_end():
+    rng = random.Random(0)
+
+    def number():
+        return float(f"{rng.uniform(-10, 10):.{rng.choice([0, 1, 16])}f}e{rng.randint(-30, 30)}")
+
+    for _ in range(40):
+        low, high = sorted([number(), number()])
+        bounds = {"type": "number", "minimum": low, "maximum": high}
+        for value in low, high, number(), number():
+            assert accepts(bounds, repr(value)) == (low <= value <= high), (bounds, value)
+        state, text = start(json_value(bounds)), ""
+        while not state.complete:
+            text += (character := rng.choice([c for c in "0123456789-+.e" if state.step(ord(c))]))
+            state = state.step(ord(character))
+        assert low <= float(text) <= high, (bounds, text)
+
+
 @pytest.mark.parametrize(
     ("bounds", "good", "bad"),
     [
@@ -47,6 +65,8 @@ def test_bounds_accept_exactly_the_numbers_between_them():
         ({"maximum": 2**63 - 1}, "1.5", "9223372036854775807.0"),
         ({"exclusiveMaximum": 1}, "0.9999999999999999", "0.99999999999999999"),
         ({"exclusiveMinimum": 0}, "1e-07", "1e-400"),
+        ({"exclusiveMinimum": 0, "exclusiveMaximum": 1}, "2.5e-05", "2.5"),
+        ({"minimum": 1000}, "1.5e+20", "1.5e+2"),
         ({"minimum": 0}, "1e+22", "1e+400"),
         ({"maximum": 120}, "1.2e2", "1.3e2"),
         ({"minimum": 0, "exclusiveMinimum": True}, "1", "0"),
@@ -62,7 +82,7 @@ def test_bounds_hold_for_the_value_that_a_text_is_read_as(bounds, good, bad):
     ("bounds", "text"),
     [
         ({"maximum": 120}, b"150"),
-        ({"minimum": 6}, b"5."),
+        ({"minimum": 16}, b"15."),
         ({"minimum": 0}, b"-"),
         ({"minimum": 20, "maximum": 29}, b"3"),
         ({"exclusiveMaximum": 0}, b"0"),

@@ -128,3 +128,12 @@ def test_a_reply_becomes_a_normalised_message():
         [message] == normalize([message]) == [calling(("a", "f", '{"a": 1}')) | {"reasoning_content": "Hm."}]
     )
     assert assistant_message(Reply("Hi")) == {"role": "assistant", "content": "Hi"}
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [({"arguments": "null"}, "{}"), ({"arguments": " "}, "{}"), ({"input": {"a": 1}}, '{"a": 1}')],
+)
+def test_replayed_arguments_are_an_object(given, kept):
+    [message] = normalize([{"role": "assistant", "tool_calls": [{"name": "f", **given}]}])
+    assert message["tool_calls"][0]["function"]["arguments"] == kept

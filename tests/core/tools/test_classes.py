@@ -1,6 +1,6 @@
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Literal, TypedDict
+from typing import Generic, Literal, TypedDict, TypeVar
 
 import pytest
 from pydantic import BaseModel, ConfigDict, Field, RootModel, model_validator
@@ -157,3 +157,12 @@ def test_a_field_that_the_constructor_does_not_take_is_not_offered():
 def test_a_class_without_named_fields_is_refused():
     with pytest.raises(ToolDefinitionError, match="no named fields"):
         Tool(RootModel[list[int]])
+
+
+def test_a_generic_model_has_a_usable_name():
+    item = TypeVar("item")
+
+    class Page(BaseModel, Generic[item]):
+        first: item
+
+    assert Tool(Page[int]).name == "Page_int"

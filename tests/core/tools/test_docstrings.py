@@ -125,6 +125,34 @@ def test_choices_become_an_enum_that_is_enforced():
         tool.validate({"unit": "kelvin", "also": []})
 
 
+@pytest.mark.parametrize(
+    "entries",
+    [
+        "    - a: One more line: here.\n    - b (int): Two.",
+        "    `a`: One more line: here.\n    `b`: Two.",
+        "    a: One\n    more line: here.\n    b: Two.",
+        "    a: One more line: here.\r\n    b: Two.\r\n",
+    ],
+)
+def test_google_entries_are_read_as_people_type_them(entries):
+    def pair(a, b): ...
+
+    pair.__doc__ = f"Pair them.\n\nArgs:\n{entries}"
+    properties = Tool(pair).parameters["properties"]
+    assert [part["description"] for part in properties.values()] == ["One more line: here.", "Two."]
+
+
+def test_choices_may_be_json():
+    def lamp(on):
+        """Switch it.
+
+        Args:
+            on: The new state. (choices: [true, false, null])
+        """
+
+    assert Tool(lamp).parameters["properties"]["on"]["enum"] == [True, False, None]
+
+
 def test_unreadable_choices_are_refused():
     with pytest.raises(ToolDefinitionError, match=r"choices \[green, black\]"):
         described_by("Brew.\n\nArgs:\n    leaf: Which. (choices: [green, black])")

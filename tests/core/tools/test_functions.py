@@ -1,7 +1,7 @@
 import functools
 import json
 from datetime import date
-from enum import Enum
+from enum import Enum, IntEnum
 from typing import Annotated, Literal, NotRequired, TypedDict, Unpack
 
 import pytest
@@ -25,6 +25,19 @@ def test_the_definition_is_compact_and_in_declaration_order():
         '"parameters": {"type": "object", "properties": {"a": {"type": "integer"}, '
         '"b": {"type": "integer", "default": 2}}, "required": ["a"]}}}'
     )
+
+
+async def test_enum_members_arrive_in_literals_and_as_keys():
+    size, floor = Enum("Size", {"S": "s", "L": "l"}), IntEnum("Floor", {"FIRST": 1})
+
+    def order(sizes: list[Literal[size.S]], counts: dict[floor, int]):
+        return sizes, counts
+
+    assert await Tool(order).call({"sizes": ["s"], "counts": {"1": 2}}) == ([size.S], {floor.FIRST: 2})
+    with pytest.raises(InvalidArguments, match=r'sizes\[0\] is "l"'):
+        Tool(order).validate({"sizes": ["l"], "counts": {}})
+    with pytest.raises(InvalidArguments, match='counts cannot have the key "2"'):
+        Tool(order).validate({"sizes": [], "counts": {"2": 2}})
 
 
 async def test_async_functions_and_generators_are_run_to_the_end():

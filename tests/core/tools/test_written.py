@@ -4,6 +4,7 @@ from datetime import date
 import pytest
 from pydantic import BaseModel
 from tabcall.errors import InvalidArguments, ToolDefinitionError
+from tabcall.grammar import accepts
 from tabcall.tools import Tool, parameters_of
 
 SCHEMA = {"properties": {"z": {"title": "Z", "type": "number"}, "a": {"type": "number"}}, "type": "object"}
@@ -85,6 +86,30 @@ def test_older_spellings_keep_their_meaning():
     tool.validate({"x": None})
     with pytest.raises(InvalidArguments, match="at most 1 items"):
         tool.validate({"x": ["a", "b"]})
+
+
+def test_flags_of_early_drafts_and_null_keywords_keep_their_meaning():
+    x = {"type": "number", "minimum": 0, "exclusiveMinimum": True, "required": True, "description": None}
+    y = {"maximum": 1, "exclusiveMaximum": False, "required": False, "default": None, "enum": None}
+    written = {"name": "f", "parameters": {"properties": {"x": x, "y": y}, "required": None}}
+    tool = Tool(written)
+    assert tool.definition["function"] == written
+    assert tool.parameters == {
+        "type": "object",
+        "properties": {"x": {"type": "number", "exclusiveMinimum": 0}, "y": {"maximum": 1, "default": None}},
+        "required": ["x"],
+    }
+
+
+@pytest.mark.parametrize("pattern", [r"^[\w-.]+$", r"^(?<word>[a-z.-]+)$"])
+def test_a_pattern_in_the_syntax_of_javascript_is_enforced(pattern):
+    schema = {"type": "string", "pattern": pattern}
+    tool = Tool(with_property(schema))
+    tool.validate({"x": "a-."})
+    with pytest.raises(InvalidArguments, match="match the pattern"):
+        tool.validate({"x": "a!"})
+    assert accepts(schema, '"a-."')
+    assert not accepts(schema, '"a!"')
 
 
 async def test_run_gets_only_what_the_schema_lists():
