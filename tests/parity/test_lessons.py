@@ -1,0 +1,80 @@
+"""Each lesson's first suggested prompt, with a real model: clicked in the page, and run on torch."""
+
+import ast
+import json
+from base64 import b64decode
+
+import pytest
+from playwright.sync_api import expect
+
+from support.browser import chromium, new_context, serve_site  # noqa: F401
+from support.models import REAL_MODEL
+from support.page import Tab
+from support.parity import EXAMPLES, lesson, replies, request_for
+from support.plots import bar_heights
+from tabcall import load_model
+from tabcall_export import cached_bundle
+
+pytestmark = pytest.mark.full
+
+RIGHT = {  # The call, with the arguments that the prompt decides.
+    "multiply": ("multiply", {"a": 1234567, "b": 8765432}),
+    "ask_first": ("add", {"a": 1234513543214, "b": 1111998778}),
+    "plot": ("run_python", {}),
+    "conversation": ("respond", {}),
+    "weather": ("get_temperature", {"location": "Paris"}),
+    "shop": ("get_t_shirts", {}),
+    "files": ("create_directory", {"path": "pancakes-rule"}),
+}
+PATIENCE_MS = 300_000
+
+
+@pytest.fixture(scope="module")
+def reference():
+    return load_model(REAL_MODEL, backend="torch")
+
+
+@pytest.fixture(scope="module")
+def tab(chromium, serve_site):  # noqa: F811
+    url = serve_site([EXAMPLES / f"{name}.py" for name in RIGHT], cached_bundle(REAL_MODEL), demo=True)
+    with new_context(chromium, viewport={"width": 1440, "height": 900}) as context:
+        yield Tab(context.new_page(), url)
+
+
+@pytest.mark.parametrize("name", RIGHT)
+def test_the_first_prompt_gives_the_right_call(name, tab, reference):
+    app = lesson(name)
+    settings = {"tool_choice": "required"} if name == "plot" else {}  # As the lesson tells its reader to.
+    [torch] = replies(reference, [request_for(app, app.examples[0], max_tokens=400, **settings)])
+    [(tool, arguments)] = torch.calls
+    assert tool == RIGHT[name][0]
+    assert arguments.items() >= RIGHT[name][1].items()
+
+    tab.open(app.title)
+    if settings:
+        tab.page.get_by_label("tool_choice").first.select_option("required")
+    tab.button(app.examples[0]).click()
+    approval = tab.turns.get_by_role("button", name="Run", exact=True)
+    if app.tools[0].requires_approval and name != "plot":
+        approval.click(timeout=PATIENCE_MS)
+    expect(tab.turns.locator(".call").first).to_be_visible(timeout=PATIENCE_MS)
+    expect(tab.button("Send")).to_be_visible(timeout=PATIENCE_MS)
+
+    messages = tab.exported_conversation()["memory"]["messages"]
+    [call] = messages[1]["tool_calls"]
+    assert (call["function"]["name"], json.loads(call["function"]["arguments"])) == (tool, arguments)
+    expect(tab.turns.locator(".call .status").first).to_have_text("Done")
+    if name == "plot":
+        figure = tab.turns.locator("figure img").first.get_attribute("src")
+        assert bar_heights(b64decode(figure.partition(",")[2])) == pytest.approx(
+            heights_asked(arguments["code"]), abs=1e-3
+        )
+
+
+def heights_asked(code):
+    """The second argument of the code's call to `bar`, read without running it."""
+    nodes = list(ast.walk(ast.parse(code)))
+    named = {ast.unparse(node.targets[0]): node.value for node in nodes if isinstance(node, ast.Assign)}
+    calls = (node for node in nodes if isinstance(node, ast.Call))
+    heights = next(call.args[1] for call in calls if ast.unparse(call.func).endswith(".bar"))
+    return ast.literal_eval(named.get(ast.unparse(heights), heights))
