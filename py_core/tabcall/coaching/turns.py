@@ -1,6 +1,5 @@
 """A conversation with tools, rewritten as plain turns."""
 
-import json
 from collections.abc import Iterator
 from functools import cache
 from itertools import groupby
@@ -13,6 +12,7 @@ from tabcall.coaching.signatures import describe
 from tabcall.events import Message, ToolCall
 from tabcall.formats import write_calls
 from tabcall.formats.syntax import Syntax
+from tabcall.prompt.template import template_messages
 
 _TASK = (
     "You are a helpful assistant. When one of the listed functions can do what the user asks, call it. "
@@ -40,7 +40,7 @@ def _plain_turns(messages: list[Message], tools: list[dict[str, Any]], syntax: S
     descriptions = [describe(tool) for tool in tools]
     matcher = Matcher([tool["function"]["name"] for tool in tools], descriptions)
     listing = "\n".join(["Functions:", *descriptions, "\n"]) if tools else ""
-    for role, group in groupby(messages, itemgetter("role")):
+    for role, group in groupby(template_messages(messages), itemgetter("role")):
         if role == "tool":
             yield {"role": "user", "content": "\n".join(f"Result: {result['content']}" for result in group)}
             continue
@@ -50,7 +50,5 @@ def _plain_turns(messages: list[Message], tools: list[dict[str, Any]], syntax: S
                 hint = f"\n\nCall {best} if it fits." if (best := matcher.best(text)) else ""
                 text, listing = listing + text + hint, ""
             elif functions := [call["function"] for call in message.get("tool_calls", ())]:
-                text += write_calls(
-                    syntax, [ToolCall(f["name"], json.loads(f["arguments"])) for f in functions]
-                )
+                text += write_calls(syntax, [ToolCall(f["name"], f["arguments"]) for f in functions])
             yield {"role": role, "content": text}

@@ -14,6 +14,8 @@ _MEANT = 0.05
 """The probability from which a model's best token shows what it means. Below, it is guessing."""
 
 _VALUE_GOES_ON = re.compile(rb"[^\s,\]}\"'\xff]| +[\w*/+^-]")
+_NUMBER_GOES_ON = (b",", b" ")
+_NOT_ESCAPED = re.compile(rb'[^"\xff]*[\\\t\n\r]')
 
 
 class Chooser:
@@ -48,18 +50,12 @@ class Chooser:
     def _insisted(self, cursor: Call, meant: list[int]) -> tuple[int, Cursor] | None:
         """The model's own way on, where holding it to the grammar would change a value into another.
 
-        It writes what it meant, the call fails to validate or to parse, and it is told why.
+        It writes what it meant. That runs if it parses and validates, and otherwise the model is told why.
         """
         for token in meant:
             if (after := self._guide.after(cursor, token)) is not None:
                 return (self._recased(cursor, token) or (token, after)) if _strays(cursor, after) else None
-            # As in 1/2, 007, "print("hi")" and "\d".
-            piece = self._guide.lexicon.piece(token)
-            if (
-                token == meant[0]
-                and _VALUE_GOES_ON.match(piece)
-                and (cursor.after_value or cursor.last == b"\\")
-            ):
+            if token == meant[0] and _is_part_of_value(cursor, self._guide.lexicon.piece(token)):
                 return token, Cursor()
         return None
 
@@ -72,6 +68,17 @@ class Chooser:
                 if len(tokens) == 1 and (after := self._guide.after(cursor, tokens[0])):
                     return tokens[0], after
         return None
+
+
+def _is_part_of_value(cursor: Call, piece: bytes) -> bool:
+    """Whether a token that JSON's syntax forbids here belongs to a value, which would differ without it."""
+    if cursor.after_value:  # As in 1/2, 007, "print("hi")", 1,000 and 1 000.
+        return bool(_VALUE_GOES_ON.match(piece)) or (cursor.last.isdigit() and piece in _NUMBER_GOES_ON)
+    if cursor.in_string:  # As in "\d", and a real line break.
+        return bool(_NOT_ESCAPED.match(piece) or (cursor.last == b"\\" and _VALUE_GOES_ON.match(piece)))
+    if cursor.after_digit_and_comma:  # As in 1,000 where another value is due.
+        return piece[:1].isdigit()
+    return piece.endswith(b".") and cursor.shape.advance(piece[:-1] + b"0.") is not None  # As in .5.
 
 
 def _strays(before: Cursor, after: Cursor) -> bool:

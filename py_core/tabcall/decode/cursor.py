@@ -41,13 +41,13 @@ class Call(Cursor):
     """Inside calls, where two grammars run side by side.
 
     `shape` holds the model to real tools, keys and JSON types. `strict` adds the constraints on values, and
-    is None once the model has insisted on a value that breaks one: validation will then refuse the call.
+    the order of keys. It is None once the model has insisted on breaking one: validation then decides.
     """
 
     shape: State
     strict: State | None
     then: Cursor
-    last: bytes = b""
+    tail: bytes = b""
 
     @property
     def may_stop(self) -> bool:
@@ -58,7 +58,20 @@ class Call(Cursor):
             return None
         if shape.complete and shape.advance(b";") is None:  # Only bare calls go on after they could end.
             return self.then
-        return Call(shape, self.strict and self.strict.advance(piece), self.then, piece[-1:] or self.last)
+        return Call(shape, self.strict and self.strict.advance(piece), self.then, (self.tail + piece)[-2:])
+
+    @property
+    def last(self) -> bytes:
+        return self.tail[-1:]
+
+    @property
+    def in_string(self) -> bool:
+        return self.last == b"\\" or self.shape.advance(b"~") is not None
+
+    @property
+    def after_digit_and_comma(self) -> bool:
+        """Whether the last comma may have been one that groups thousands."""
+        return self.tail[:1].isdigit() and self.last == b","
 
     @property
     def after_value(self) -> bool:
@@ -124,6 +137,7 @@ class CallGrammar:
         self.opening = f'{syntax.opening}{{"name":'.encode()
         self.marked_trigger = lexicon.mark(syntax.trigger or "")
         self.marker = self.trigger.partition(b"\n")[0] or syntax.lead_in.encode()
+        self._marked_marker = lexicon.mark(self.marker.decode())
         self._tagged_singly = bool(syntax.closing) and syntax.separator.startswith(syntax.closing)
 
     def first(self, tool_choice: str, *, think: bool, thinking: bool) -> Cursor:
@@ -153,7 +167,8 @@ class CallGrammar:
         return self.optional.push(trigger + rest, trigger + rest)
 
     def may_begin(self, head: bytes) -> bool:
-        return self.marker.startswith(head) or (not self.trigger and head == b'{"')
+        """Whether `head` starts a call. A marker that is a control token is never written in parts."""
+        return self._marked_marker.startswith(head) or (not self.trigger and head == b'{"')
 
     def bare_call(self, head: bytes) -> bytes | None:
         """The call in `head`, if calls are bare JSON and it names a real tool. Other JSON is an answer."""

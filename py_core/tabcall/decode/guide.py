@@ -26,7 +26,9 @@ class Guide:
         """
         if isinstance(cursor, Done):
             return self.lexicon.stop_ids[:1]
-        if not isinstance(cursor, Call) or not (data := cursor.shape.forced()) or cursor.after_value:
+        if not isinstance(cursor, Call) or not (data := cursor.shape.forced()):
+            return []
+        if cursor.after_value or cursor.after_digit_and_comma:
             return []
         tokens = self.lexicon.spell(data)
         pieces = [self.lexicon.piece(token) for token in tokens]

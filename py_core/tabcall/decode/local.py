@@ -82,7 +82,7 @@ class LocalModel(Model):
         thinking = lexicon.decode(prompt.tokens[-4:]).rstrip().endswith("<think>")
         reader = Reader(Parser(self.profile.format, request.tools, thinking=thinking), settings.stop)
         room = self._cache.stepper.context - len(prompt.tokens)
-        watch = LoopWatch(lexicon, _last_text(request.messages, "user")[: room * 16], room)
+        watch = LoopWatch(lexicon, request.messages, room)
         question = request.messages[-1]["content"] if request.messages[-1]["role"] == "user" else None
         tokens = decode(
             self._cache, self._guide, prompt.tokens, self._cursor(request, thinking), settings, question
@@ -133,7 +133,3 @@ class LocalModel(Model):
             )
             cached -= len(tokens)
         return tuple(span for span in spans if span.text)
-
-
-def _last_text(messages: list[Message], role: str) -> str:
-    return next((message["content"] for message in reversed(messages) if message["role"] == role), "")

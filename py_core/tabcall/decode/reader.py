@@ -56,7 +56,8 @@ class Reader:
         if found := [at for stop in self._stops if (at := text.find(stop)) >= 0]:
             self.stopped, self._held = True, ""
             return text[: min(found)]
-        doubtful = (n for stop in self._stops for n in range(1, len(stop)) if text.endswith(stop[:n]))
+        starts = (stop[:n] for stop in self._stops for n in range(1, min(len(stop), len(text) + 1)))
+        doubtful = (len(start) for start in starts if text.endswith(start))
         cut = len(text) - max(doubtful, default=0)
         self._held = text[cut:]
         return text[:cut]

@@ -19,9 +19,10 @@ _COMMA = literal(b", ")
 def json_value(schema: Schema, *, relaxed: bool = False) -> Rule:
     """The JSON texts that fit `schema`, which `require_satisfiable` has passed.
 
-    With `relaxed`, values need only have the right keys and types: a superset of the strict texts.
+    With `relaxed`, values need only have the right keys and types, and an optional property that was
+    skipped may still come later: a superset of the strict texts.
     """
-    return Lazy(cache(lambda: _Values(Graph(schema, relaxed)).rule((schema,), MAX_ARGUMENT_DEPTH)))
+    return Lazy(cache(lambda: _Values(schema, relaxed).rule((schema,), MAX_ARGUMENT_DEPTH)))
 
 
 def accepts(schema: Schema, text: str) -> bool:
@@ -50,8 +51,8 @@ class _Constants(Trie):
 class _Values:
     """Builds rules. `room` is how many more arrays and objects may be opened."""
 
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
+    def __init__(self, schema: Schema, relaxed: bool) -> None:
+        self._graph, self._relaxed = Graph(schema, relaxed), relaxed
         self._rules: dict[tuple[tuple[int, ...], int], Rule] = {}
         self._items = lru_cache(maxsize=1024)(self._build_items)
         self._members = cache(self._build_members)
@@ -87,19 +88,22 @@ class _Values:
             return sequence(repeat(item), close)
         return choice(close, sequence(item, Lazy(partial(self._items, array, count + 1, room))))
 
-    def _build_members(self, shape: Object, passed: int, room: int) -> Rule:
-        """The rest of an object after its first `passed` properties: later ones, then any other keys."""
-        comma = _COMMA if passed else EMPTY
-        names = list(shape.properties)
+    def _build_members(self, shape: Object, gone: int, room: int) -> Rule:
+        """The rest of an object: the properties that have no bit in `gone`, then any other keys."""
+        comma = _COMMA if gone else EMPTY
         options = []
-        for index, name in enumerate(names[passed:], passed):
-            options.append(self._property(shape, name, index, room))
-            if name in shape.required:
-                return sequence(comma, choice(*options))
-        other = sequence(string(Except(names)), literal(b": "), self.rule(shape.others, room))
+        for index, name in enumerate(shape.properties):
+            if not gone & (bit := 1 << index):
+                skipped = 0 if self._relaxed else bit - 1
+                options.append(self._property(shape, name, gone | bit | skipped, room))
+                if name in shape.required:
+                    return sequence(comma, choice(*options))
+        other = sequence(
+            string(Except(list(shape.properties))), literal(b": "), self.rule(shape.others, room)
+        )
         others = sequence(other, repeat(sequence(_COMMA, other)), literal(b"}"))
         return choice(literal(b"}"), sequence(comma, choice(*options, others)))
 
-    def _build_property(self, shape: Object, name: str, index: int, room: int) -> Rule:
-        rest = Lazy(partial(self._members, shape, index + 1, room))
+    def _build_property(self, shape: Object, name: str, gone: int, room: int) -> Rule:
+        rest = Lazy(partial(self._members, shape, gone, room))
         return sequence(literal(spell(name) + b": "), self.rule(shape.properties[name], room), rest)

@@ -53,7 +53,9 @@ async def test_characters_that_span_tokens_arrive_whole():
 
 
 @pytest.mark.parametrize("unit", ["9", "I am stuck. "])
-@pytest.mark.parametrize("prompt", ["What's 1234567 times 8765432?", "What's 987 * 654?", "Hello."])
+@pytest.mark.parametrize(
+    "prompt", ["What's 1234567 times 8765432?", "What's 987 * 654?", "Multiply 987 and 654.", "Name a city."]
+)
 async def test_a_runaway_repetition_ends_early(prompt, unit):
     written = await write(toy_model(Insister("So: " + unit * 900)), prompt)
     assert written.finish_reason == "repetition"
@@ -74,3 +76,18 @@ async def test_a_runaway_repetition_ends_early(prompt, unit):
 async def test_a_requested_repetition_is_written_whole(prompt, text):
     written = await write(toy_model(Insister(text + ".")), prompt)
     assert (written.reply.content, written.finish_reason) == (text + ".", "stop")
+
+
+async def test_copying_a_repetitive_result_is_no_runaway():
+    googol_squared = str(10**200)
+    history = [{"role": "user", "content": "Square a googol."}, {"role": "tool", "content": googol_squared}]
+    result = await Agent(toy_model(Insister(googol_squared))).run(history=history)
+    assert (result.output, result.finish_reason) == (googol_squared, "stop")
+
+
+async def test_a_call_for_the_caller_is_handed_back_though_the_next_was_cut_off():
+    ping = {"name": "ping", "parameters": {"type": "object", "properties": {}}}
+    model = toy_model(Insister(hermes("ping", "{}") * 2))
+    one = len((await write(model, "Go.", [ping], parallel_tool_calls=False)).ids)
+    result = await Agent(model, [ping], max_tokens=one + 5).run("Go.")
+    assert (result.finish_reason, len(result.tool_calls)) == ("tool_calls", 1)

@@ -117,3 +117,8 @@ def test_a_signature_shows_what_the_schema_asks():
 )
 def test_the_best_match_goes_by_the_words_that_tell_tools_apart(question, best):
     assert Matcher(["rain", "wind"], ["The rain in a city", "The wind in a city"]).best(question) == best
+
+
+def test_a_coached_model_can_read_another_models_broken_call():
+    broken = {"role": "assistant", "tool_calls": [{"name": "tide", "arguments": "{harbour"}]}
+    assert "{harbour" in prompt(["<|im_end|>"], [HISTORY[1], broken, HISTORY[3]])

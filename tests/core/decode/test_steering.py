@@ -2,6 +2,7 @@
 
 import json
 from datetime import date
+from itertools import permutations
 from typing import Annotated, Literal
 
 import pytest
@@ -54,6 +55,11 @@ async def test_forcing_leaves_the_model_its_own_tokens():
         (date, '"tomorrow"', "date"),
         (float, "1/2", "did not run"),
         (int, "007", "did not run"),
+        (int, "1,500", "did not run"),
+        (int, "1 500", "did not run"),
+        (float, ".5", "did not run"),
+        (float, "-.5", "did not run"),
+        (str, r'"\d"', "did not run"),
         (str, '"print("hi")"', "did not run"),
     ],
 )
@@ -68,6 +74,31 @@ async def test_a_value_is_never_clipped_into_another(annotation, meant, told):
     [result] = [event for event in events if isinstance(event, ToolResult)]
     assert (ran, result.status) == ([], "invalid")
     assert told in result.content
+
+
+async def test_a_comma_between_thousands_does_not_end_a_number():
+    written = await run(hermes("multiply", '{"a": 1,500, "b": 2}'), "Go.", [multiply])
+    assert (written.calls, len(written.reply.malformed)) == ([], 1)
+    assert "1,500" in written.text
+
+
+async def test_a_real_line_break_does_not_end_a_string():
+    def save(text: str): ...
+
+    written = await run(hermes("save", '{"text": "one\n\ttwo"}'), "Go.", [save])
+    assert written.calls == [("save", {"text": "one\n\ttwo"})]
+
+
+@pytest.mark.parametrize("keys", [*permutations("abc"), *permutations("abc", 2)], ids="".join)
+async def test_optional_arguments_keep_their_values_in_any_order(keys):
+    def find(a: str = "", b: str = "", c: str = "", d: str = ""): ...
+
+    arguments = {key: key * 2 for key in keys}
+    assert (await run(hermes("find", json.dumps(arguments)), "Go.", [find])).calls == [("find", arguments)]
+
+
+async def test_an_answer_without_calls_may_start_like_a_marker():
+    assert (await run("<b>Hi</b>", "Go.", [multiply], tool_choice="none")).reply.content == "<b>Hi</b>"
 
 
 async def test_an_enum_member_in_another_letter_case_is_that_member():

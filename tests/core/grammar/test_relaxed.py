@@ -48,3 +48,11 @@ def test_in_enum_holds_between_the_quotes_of_a_listed_string(text, expected):
     note = {"anyOf": [{"const": "none"}, {"type": "string"}]}
     schema = {"properties": {"unit": {"enum": ["celsius", None]}, "note": note}}
     assert start(json_value(schema)).advance(text).in_enum is expected
+
+
+def test_the_relaxed_grammar_takes_a_skipped_property_later_and_once():
+    schema = {"properties": {"a": {}, "b": {}}, "required": ["b"]}
+    assert start(json_value(schema)).advance(b'{"b": 1,') is None
+    late = start(json_value(schema, relaxed=True)).advance(b'{"b": 1, "a": 2')
+    assert late.advance(b"}").complete
+    assert late.advance(b",") is None
