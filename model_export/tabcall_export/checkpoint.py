@@ -68,7 +68,7 @@ class Checkpoint:
         except Unsupported as error:
             raise ModelError(
                 f"{model} has {error}, and tabcall cannot run that. Use a Qwen3, Qwen2 or Llama chat model "
-                f"such as {hub.DEFAULT_MODEL}, or serve this one elsewhere and use the openai back end."
+                f"such as {hub.DEFAULT_MODEL}."
             ) from None
         except FileNotFoundError as error:
             raise ModelError(

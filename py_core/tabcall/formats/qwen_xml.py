@@ -24,6 +24,11 @@ from tabcall.formats.values import Unreadable, encode, unexpected
 
 _FUNCTION, _END_FUNCTION = "<function=", "</function>"
 _PARAMETER, _END_PARAMETER = "<parameter=", "</parameter>"
+_FOLLOWING = {
+    _END_PARAMETER: (_PARAMETER, _END_FUNCTION, hermes.CLOSE),
+    _END_FUNCTION: (hermes.CLOSE,),
+    hermes.CLOSE: (hermes.OPEN,),
+}
 _KEY = re.compile(r"[^<>\r\n]*")
 
 SYNTAX = replace(hermes.SYNTAX, trigger=hermes.SYNTAX.opening + "{")
@@ -116,7 +121,8 @@ def _read_value(reader: Reader, call: Call, types: set[str], missing: Container[
 def _copy_text(reader: Reader, sink: Sink, missing: Container[str]) -> Reading[None]:
     """Pass on a value, without the one line break on each side of it that belongs to the tags."""
     newline = (yield from reader.peek("\r\n", "\n")) or "\n"
-    ends = (_END_PARAMETER, *(newline + tag for tag in (_END_PARAMETER, _PARAMETER, _END_FUNCTION)))
+    tags = (_END_PARAMETER, _PARAMETER, _END_FUNCTION, hermes.CLOSE)
+    ends = (_END_PARAMETER, *(newline + tag for tag in tags))
     if not ((yield from reader.peek(*ends)) and (yield from reader.ahead(_ends_value(reader, missing)))):
         yield from reader.take(newline)
     while marker := (yield from reader.until(ends, sink)):
@@ -134,7 +140,6 @@ def _ends_value(reader: Reader, missing: Container[str]) -> Reading[bool]:
     yield from reader.space()
     if (yield from reader.peek(_PARAMETER)):
         return (yield from _read_key(reader)) in missing
-    tag = yield from reader.take(_END_PARAMETER, _END_FUNCTION)
+    tag = yield from reader.take(*_FOLLOWING)
     yield from reader.space()
-    following = (_PARAMETER, _END_FUNCTION, hermes.CLOSE) if tag == _END_PARAMETER else (hermes.CLOSE,)
-    return bool((yield from reader.peek(*following)))
+    return bool((yield from reader.peek(*_FOLLOWING[tag])))

@@ -151,3 +151,11 @@ def test_xml_values_take_the_type_in_the_schema(schema, text, value):
     tools = [{"type": "function", "function": {"name": "f", "parameters": parameters}}]
     reply = parse(f"<function=f>\n<parameter=a>\n{text}\n</parameter>\n</function>", "qwen-xml", tools)
     assert repr(reply.tool_calls[0].arguments["a"]) == repr(value)
+
+
+def test_an_xml_value_that_is_never_closed_does_not_swallow_the_next_call():
+    def note(text: str): ...
+
+    call = "<tool_call>\n<function=note>\n<parameter=text>\n{}\n</tool_call>\n"
+    reply = parse(call.format("one") + call.format("two\n</parameter>\n</function>"), "qwen-xml", [note])
+    assert [call.arguments for call in reply.tool_calls] == [{"text": "one"}, {"text": "two"}]
