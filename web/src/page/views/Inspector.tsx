@@ -62,7 +62,7 @@ function TurnSteps({ turn, chat, model }: { turn: Signal<Turn>; chat: Chat; mode
       </div>
       <Cost step={step} />
       <Tokens key={chosen.value} tokens={step.tokens} />
-      <Prompt spans={step.prompt} />
+      {step.prompt.length > 0 && <Prompt spans={step.prompt} />}
       {step.schemas.length > 0 && (
         <section>
           <h3>Tool schemas</h3>

@@ -3,7 +3,12 @@
 import type { EditableApp } from "../state/app";
 
 const TOGGLES = [
-  { name: "grammar", label: "Grammar", on: true, hint: "Off, nothing keeps a call well formed." },
+  {
+    name: "grammar",
+    label: "Grammar",
+    on: true,
+    hint: "Keeps calls well formed. Turn it off to see them break.",
+  },
   { name: "drafts", label: "Drafts", on: true, hint: "Guess ahead, and check the guess in one pass." },
   { name: "thinking", label: "Thinking", on: false, hint: "Reason first, if the model was trained to." },
 ] as const;
