@@ -14,7 +14,7 @@ def project(tmp_path, monkeypatch):
 
 @pytest.fixture
 def build(project):
-    """Run `tabcall build app.py -o site` with the tiny model. Gives what it printed, or raises what it did."""
+    """Run `tabcall build app.py -o site` with the tiny model. Gives its output, or raises its error."""
 
     def run(*options, apps=("app.py",), output="site"):
         arguments = ["build", *apps, "-o", output, "--model", tiny_bundle(), *options]

@@ -3,13 +3,23 @@
 import hashlib
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 import tabcall
 import yaml
 from support.browser import tiny_bundle
-from support.building import MULTIPLY, companions_of, layout_of, make_wheel, needing, snapshot, write_files
+from support.building import (
+    MULTIPLY,
+    TABCALL,
+    companions_of,
+    layout_of,
+    make_wheel,
+    needing,
+    snapshot,
+    write_files,
+)
 from tabcall import TabcallError
 from tabcall_export import Manifest
 from tabcall_web.wheels import read_zip
@@ -70,6 +80,13 @@ def test_a_bom_and_crlf_change_nothing(project, build):
     build()
     build(apps=["saved/app.py"], output="other")
     assert layout_of(project / "other")["apps"] == layout_of(project / "site")["apps"]
+
+
+def test_a_terminal_that_cannot_show_a_name_does_not_fail_the_build(project):
+    write_files(project, {"app.py": "def f(path: str, size: int, sha256: str): ..."})
+    command = [*TABCALL, "build", "app.py", "-o", "数据", "--model", tiny_bundle()]
+    said = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, timeout=300)
+    assert rb"Built \u6570\u636e" in said
 
 
 def test_a_rebuild_replaces_only_what_it_wrote(project, build):

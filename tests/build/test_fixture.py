@@ -58,7 +58,8 @@ def test_approval(run_app, tabcall_backend):
     script = [call("where"), "Done."]
     assert run_app("app.py", "Where?", script=script).tool_calls == []
     result = run_app("app.py", "Where?", script=script, approve=lambda asked: asked == call("where"))
-    assert result.messages[2]["content"] == ("emscripten" if tabcall_backend == "browser" else sys.platform) + "!"
+    platform = "emscripten" if tabcall_backend == "browser" else sys.platform
+    assert result.messages[2]["content"] == platform + "!"
 
 
 def test_large_numbers_and_a_short_script(run_app):
@@ -91,7 +92,7 @@ def test_an_authors_tests_run_on_every_back_end(project):
 def test_other_projects_load_nothing_but_the_plugin(project):
     test = (
         "import sys\ndef test_it():\n"
-        "    ours = {name for name in sys.modules if name.startswith(('tabcall', 'pydantic', 'playwright'))}\n"
+        "    ours = {m for m in sys.modules if m.startswith(('tabcall', 'pydantic', 'playwright'))}\n"
         "    assert ours == {'tabcall_native', 'tabcall_native.pytest_plugin'}"
     )
     write_files(project, {"test_other.py": test})

@@ -1,11 +1,13 @@
 """The server behind `tabcall serve`."""
 
+import socket
 import subprocess
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
-from support.building import MULTIPLY, TABCALL, write_files
+from support.browser import tiny_bundle
+from support.building import MULTIPLY, TABCALL, serving, write_files
 from tabcall_web import SiteServer
 
 
@@ -57,3 +59,12 @@ def test_a_busy_port_is_named_before_any_model_is_sought(port, project):
     assert done.returncode == 1
     assert f"Cannot listen on port {port}" in done.stderr
     assert "--port" in done.stderr
+
+
+def test_no_connection_is_accepted_until_the_site_is_whole(project):
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        free = spare.getsockname()[1]
+    knock = f"import socket\nassert socket.socket().connect_ex(('127.0.0.1', {free})) != 0"
+    write_files(project, {"app.py": knock + MULTIPLY})  # An app is run in the middle of the build.
+    with serving([*TABCALL, "serve", "app.py", "--model", tiny_bundle(), "--port", str(free), "--no-open"]):
+        assert get(free, "/site.json").status == 200

@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from filelock import FileLock
+from tabcall.errors import TabcallError
 from tabcall_export.bundle import cache_folder
 
 
@@ -31,11 +32,18 @@ def fingerprint_of(folder: Path) -> str:
 def cached(name: str, inputs: Iterable[bytes | str], make: Callable[[Path], None]) -> Path:
     """A folder that `make` has filled, now or earlier. It appears whole or not at all."""
     folder = cache_folder() / "web" / f"{name}-{fingerprint(inputs)}"
-    if not folder.exists():
+    if folder.exists():
+        return folder
+    try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_name(f"{name}.lock")), TemporaryDirectory(dir=folder.parent) as scratch:
             if not folder.exists():
                 (stage := Path(scratch, name)).mkdir()
                 make(stage)
                 stage.rename(folder)
+    except OSError as error:
+        raise TabcallError(
+            f"Cannot prepare {folder}: {error}. "
+            "Check the free space and permissions, or set TABCALL_CACHE to another folder."
+        ) from error
     return folder

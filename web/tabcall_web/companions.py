@@ -107,7 +107,7 @@ class Companions:
 def _matches(folder: Path, pattern: str) -> list[Path]:
     if len(pattern) <= _LONGEST_PATH and pattern.isprintable() and not Path(pattern).anchor:
         with suppress(OSError, ValueError):  # Most strings are not paths at all.
-            return [
-                folder / name for name in glob(pattern, root_dir=folder, recursive=True, include_hidden=True)
-            ]
+            # Unlike Path.glob, it takes "." and "..", and does so alike in every Python.
+            names = glob(pattern, root_dir=folder, recursive=True, include_hidden=True)  # noqa: PTH207
+            return [folder / name for name in names]
     return []

@@ -2,6 +2,8 @@
 
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from http import HTTPStatus
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -12,6 +14,8 @@ from typing import Any, BinaryIO, Self
 from tabcall.errors import TabcallError
 
 from tabcall_web.hosts import ISOLATION
+
+_LOOPBACK = "127.0.0.1"
 
 
 class _Handler(SimpleHTTPRequestHandler):
@@ -56,13 +60,9 @@ class SiteServer:
     """Serves `folder` at `url` from a thread, until it is closed. Port 0 is any free one."""
 
     def __init__(self, folder: Path, port: int = 0) -> None:
-        try:
-            self._server = _Server(("127.0.0.1", port), partial(_Handler, directory=folder.resolve()))
-        except (OSError, OverflowError) as error:
-            raise TabcallError(
-                f"Cannot listen on port {port}: {error}. Choose another with --port."
-            ) from None
-        self.url = f"http://127.0.0.1:{self._server.server_port}/"
+        with _explaining(port):
+            self._server = _Server((_LOOPBACK, port), partial(_Handler, directory=folder.resolve()))
+        self.url = f"http://{_LOOPBACK}:{self._server.server_port}/"
         Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
 
     def close(self) -> None:
@@ -74,3 +74,17 @@ class SiteServer:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def require_free_port(port: int) -> None:
+    """Raise the `TabcallError` that a `SiteServer` would, without accepting any connection."""
+    with _explaining(port), _Server((_LOOPBACK, port), _Handler, bind_and_activate=False) as probe:
+        probe.server_bind()
+
+
+@contextmanager
+def _explaining(port: int) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, OverflowError) as error:
+        raise TabcallError(f"Cannot listen on port {port}: {error}. Choose another with --port.") from None

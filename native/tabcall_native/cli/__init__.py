@@ -1,6 +1,7 @@
 """The `tabcall` command."""
 
 import sys
+from io import TextIOWrapper
 
 import typer
 from tabcall.errors import TabcallError
@@ -21,6 +22,8 @@ for command in serve, build, run, export:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # On Windows, a pipe cannot take most alphabets.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         commands(prog_name="tabcall")
     except TabcallError as error:

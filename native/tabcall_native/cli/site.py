@@ -19,6 +19,7 @@ from tabcall_native.cli.terminal import answers, notes
 
 WATCH_EVERY_SECONDS = 0.4
 GITHUB_PAGES_BYTES = 10**9
+_PARTS = {"bundle": "Model", "python": "Python and packages", "engine": "Engine", "scripts": "Page"}
 
 AppsArgument = Annotated[list[Path] | None, typer.Argument(help="App files.", show_default="the lessons")]
 WheelOption = Annotated[
@@ -54,17 +55,11 @@ def build(
         site = Site(stage, bundle, note=note, demo=not apps, model_url=model_url)
         site.show(gathered)
         sizes = [path.stat().st_size for path in stage.rglob("*") if path.is_file()]
-    answers.print(
-        f"Built {output}: {decimal(sum(sizes))} in {len(sizes)} files, none over {decimal(max(sizes))}."
-    )
-    for label, part in (
-        ("Model", "bundle"),
-        ("Python and packages", "python"),
-        ("Engine", "engine"),
-        ("Page", "scripts"),
-    ):
-        answers.print(f"  {label:<20}{decimal(sum(_sizes(site.layout[part]))):>10}")
-    answers.print(f"  {'A first visit':<20}{decimal(sum(_sizes(site.layout))):>10}")
+    largest = f"{max(sizes) / 2**20:.1f} MiB"
+    answers.print(f"Built {output}: {decimal(sum(sizes))} in {len(sizes)} files, the largest {largest}.")
+    parts = {label: sum(_sizes(site.layout[key])) for key, label in _PARTS.items()}
+    for label, size in (parts | {"A first visit": sum(parts.values())}).items():
+        answers.print(f"  {label:<20}{decimal(size):>10}")
     public = [name for app, files in gathered.companions.items() for name in (app, *files)]
     answers.print("The app's source becomes public with the site. Anyone who opens it can read:")
     answers.print("".join(f"  {name}\n" for name in dict.fromkeys(public)), end="")
@@ -86,17 +81,18 @@ def serve(
     """Serve a page on this machine, in which the model calls your tools. Saving a file reloads them."""
     from tabcall_web import Site, SiteServer, gather_apps, kit
     from tabcall_web.live import Watcher
+    from tabcall_web.server import require_free_port
 
+    require_free_port(port)
+    files = apps or kit.lessons()
+    watcher = Watcher(files, wheels or ())
+    gathered = gather_apps(files, wheels or ())
+    bundle, note = _bundle(model)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the folder is removed then too.
-    scratch = TemporaryDirectory(prefix="tabcall-", ignore_cleanup_errors=True)
-    with scratch as folder, SiteServer(Path(folder), port) as server:
-        files = apps or kit.lessons()
-        watcher = Watcher(files, wheels or ())
-        gathered = gather_apps(files, wheels or ())
-        bundle, note = _bundle(model)
+    with TemporaryDirectory(prefix="tabcall-", ignore_cleanup_errors=True) as folder:
         site = Site(Path(folder), bundle, note=note, demo=not apps, link=True, live=bool(apps))
         site.show(gathered)
-        with suppress(KeyboardInterrupt):
+        with SiteServer(Path(folder), port) as server, suppress(KeyboardInterrupt):
             print(f"Serving {server.url} (Ctrl-C stops it)", flush=True)
             if open_browser:
                 webbrowser.open(server.url)
