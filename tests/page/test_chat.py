@@ -65,6 +65,26 @@ def test_the_switches_reach_the_decoder(tab):
         panel.get_by_role("checkbox", name=switch).check()
 
 
+def test_sampling_gets_a_seed_and_thinking_changes_the_prompt(tab):
+    panel = tab.open("copier").show("Inspector")
+    tab.ask("Hello")
+    expect(panel.locator(".prompt")).to_contain_text("</think>")  # Qwen3's way to skip thinking.
+
+    tab.open("copier")
+    panel.get_by_text("Switches for the next run").click()
+    panel.get_by_role("slider").fill("0.3")
+    panel.get_by_role("checkbox", name="Thinking").check()
+    tab.send("Hello")
+    expect(panel.locator(".prompt")).to_contain_text("Hello")
+    expect(panel.locator(".prompt")).not_to_contain_text("</think>")
+    tab.message.press("Escape")
+    tab.wait()
+    switches = tab.exported_conversation()["turns"][0]["given"]["switches"]
+    assert (switches["temperature"], type(switches["seed"])) == (0.3, int)
+    panel.get_by_role("slider").fill("0")
+    panel.get_by_role("checkbox", name="Thinking").uncheck()
+
+
 def test_a_call_waits_for_approval_and_runs_as_edited(tab):
     turn = tab.open("Approval").send("What's 6 times 7?")
     arguments = turn.get_by_label("Arguments")
@@ -75,7 +95,7 @@ def test_a_call_waits_for_approval_and_runs_as_edited(tab):
     tab.button("Run").click()
     expect(turn).to_contain_text("Edited by you")
     expect(tab.workspace.get_by_role("cell")).to_have_text(["7203948576102938471", "21611845728308815413"])
-    tab.button("Stop").or_(tab.button("Send")).click()
+    tab.message.press("Escape")
     tab.wait()
 
 

@@ -95,7 +95,7 @@ def test_text_from_a_user_or_a_tool_is_inert(unguarded, bait):
     unguarded.attach("<img src=x onerror=window.ran=true>.txt", "")
     question = unguarded.send(hostile).locator(".question")
     expect(question).to_contain_text("<script>window.ran = true</script>")
-    unguarded.button("Stop").or_(unguarded.button("Send")).click()
+    unguarded.message.press("Escape")
     unguarded.wait()
     assert_inert(unguarded, bait)
 
