@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from playwright.sync_api import sync_playwright
+
 from tabcall_export import STAND_IN_MODEL, cached_bundle
 from tabcall_native.chromium import FLAGS, find_chromium
 from tabcall_web import SiteServer, build_site

@@ -19,6 +19,7 @@ from tempfile import TemporaryDirectory
 from threading import Event
 
 from playwright.sync_api import Page, Playwright, sync_playwright
+
 from tabcall_export import STAND_IN_MODEL, Manifest, cached_bundle
 from tabcall_native.chromium import FLAGS, find_chromium
 from tabcall_web import SiteServer, build_site

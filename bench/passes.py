@@ -11,6 +11,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from playwright.sync_api import sync_playwright
+
 from tabcall_export import STAND_IN_MODEL, cached_bundle
 from tabcall_native.chromium import FLAGS, find_chromium
 from tabcall_web import SiteServer

@@ -10,6 +10,7 @@ Try a shirt that is not sold. The tool answers with what is, and the model passe
 from typing import Annotated, Literal
 
 from pydantic import Field
+
 from tabcall import App, State, Tool
 
 PRICES = {"Sunrise": 18, "Night Owl": 22, "Paper Plane": 20}

@@ -4,10 +4,9 @@ import os
 import shutil
 import sys
 
+from scripts.environment import say, succeeds
 from tabcall.errors import ModelError
 from tabcall_native.chromium import find_chromium
-
-from scripts.environment import say, succeeds
 
 
 def _found() -> bool:

@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
-from tabcall.errors import ModelError
 
+from tabcall.errors import ModelError
 from tabcall_export.manifest import DEFAULT_PRECISION, MANIFEST, Manifest, is_bundle
 from tabcall_export.progress import announce
 

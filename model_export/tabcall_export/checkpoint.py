@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from tabcall.decode.seam import Card
-from tabcall.errors import ModelError
 from tokenizers import Tokenizer
 
+from tabcall.decode.seam import Card
+from tabcall.errors import ModelError
 from tabcall_export import hub
 from tabcall_export.config import Config, Unsupported
 

@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from tabcall.decode.seam import TOP
 
+from tabcall.decode.seam import TOP
 from tabcall_export.manifest import Shape
 
 _DEFAULTS: dict[str, dict[str, Any]] = {  # As transformers fills in a setting that a config leaves out.

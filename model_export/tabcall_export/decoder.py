@@ -10,8 +10,8 @@ from collections.abc import Callable
 
 import numpy as np
 from onnx import TensorProto
-from tabcall.decode.seam import TOP
 
+from tabcall.decode.seam import TOP
 from tabcall_export.graph import Graph
 from tabcall_export.precisions import Matrix
 from tabcall_export.progress import count_up

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import huggingface_hub
+
 from tabcall.errors import ModelError
 
 DEFAULT_MODEL = "Qwen/Qwen3-0.6B"

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Final, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError
+
 from tabcall.decode.seam import Card
 from tabcall.errors import ModelError
 

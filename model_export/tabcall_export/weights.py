@@ -11,8 +11,8 @@ import ml_dtypes  # noqa: F401  (teaches NumPy, and so safetensors, about bfloat
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
-from tabcall.errors import ModelError
 
+from tabcall.errors import ModelError
 from tabcall_export.config import Config
 
 Floats = NDArray[np.float32]

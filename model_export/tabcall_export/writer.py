@@ -5,7 +5,6 @@ from itertools import accumulate
 from pathlib import Path
 
 from tabcall.errors import ModelError
-
 from tabcall_export.check import Examiner
 from tabcall_export.checkpoint import Checkpoint
 from tabcall_export.decoder import write_decoder

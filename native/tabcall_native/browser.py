@@ -12,9 +12,8 @@ from tabcall.errors import ModelError
 from tabcall.events import ModelEvent
 from tabcall.model import Model, Request
 from tabcall.wire import dump_request, load_event
-from tabcall_web import build_site
-
 from tabcall_native.tab import Job, Tab
+from tabcall_web import build_site
 
 
 class BrowserModel(Model):

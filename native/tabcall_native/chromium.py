@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
+
 from tabcall.errors import ModelError
 
 FLAGS = ["--disable-quic", "--no-pings"]

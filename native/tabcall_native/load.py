@@ -43,7 +43,6 @@ def _load_onnx(
     model: str | Path, precision: str | None = None, context: int | None = None, format: str | None = None
 ) -> Model:
     from tabcall_export.session import Session
-
     from tabcall_native.stepper import ThreadedStepper
     from tabcall_native.tokenizer import PlainTokenizer
 
@@ -73,7 +72,6 @@ def _load_torch(
             f"{model} is a bundle, which torch cannot run. Name its checkpoint, or use the onnx back end."
         )
     from tabcall_export.checkpoint import Checkpoint
-
     from tabcall_native.stepper import ThreadedStepper
     from tabcall_native.tokenizer import PlainTokenizer
 

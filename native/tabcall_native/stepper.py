@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
+
 from tabcall.decode.seam import Scores
 from tabcall.errors import ModelError
 from tabcall_export.session import Outputs

@@ -13,11 +13,11 @@ from typing import Any, TypeVar
 
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Page, async_playwright
+
 from tabcall import errors
 from tabcall.errors import ModelError
-from tabcall_web import SiteServer
-
 from tabcall_native.chromium import FLAGS, find_chromium
+from tabcall_web import SiteServer
 
 T = TypeVar("T")
 

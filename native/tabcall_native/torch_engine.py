@@ -5,11 +5,12 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
+from transformers import AutoModelForCausalLM, DynamicCache
+
 from tabcall.decode.seam import TOP
 from tabcall.errors import ModelError
 from tabcall_export.checkpoint import Checkpoint
 from tabcall_export.session import Outputs
-from transformers import AutoModelForCausalLM, DynamicCache
 
 _DTYPES = {
     **dict.fromkeys(["float32", "fp32"], torch.float32),

@@ -1,7 +1,8 @@
 import pytest
+from typer.testing import CliRunner
+
 from support.browser import chromium, page, tiny_bundle  # noqa: F401
 from tabcall_native.cli import commands
-from typer.testing import CliRunner
 
 
 @pytest.fixture

@@ -7,8 +7,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-import tabcall
 import yaml
+
+import tabcall
 from support.browser import tiny_bundle
 from support.building import (
     MULTIPLY,

@@ -1,6 +1,7 @@
 """Which files beside an app go into its site."""
 
 import pytest
+
 from support.building import write_files
 from tabcall_web.companions import Companions
 

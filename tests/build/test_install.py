@@ -8,6 +8,7 @@ import venv
 from pathlib import Path
 
 import pytest
+
 from support.browser import tiny_bundle
 from support.building import MULTIPLY, layout_of, needing, serving, write_files
 from support.tiny import answer

@@ -4,6 +4,7 @@ import hashlib
 import os
 
 import pytest
+
 from support.building import make_wheel
 from tabcall import TabcallError
 from tabcall_web import SiteServer

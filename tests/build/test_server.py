@@ -6,6 +6,7 @@ from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
+
 from support.browser import tiny_bundle
 from support.building import MULTIPLY, TABCALL, serving, write_files
 from tabcall_web import SiteServer

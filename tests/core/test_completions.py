@@ -1,6 +1,7 @@
 import json
 
 import pytest
+
 from tabcall.completions import complete, read_request, stream
 from tabcall.errors import RequestError
 from tabcall.testing import ScriptedModel

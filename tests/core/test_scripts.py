@@ -3,6 +3,7 @@
 from datetime import date
 
 import pytest
+
 from tabcall import Agent, TabcallError
 from tabcall.formats import FORMATS
 from tabcall.testing import ScriptedModel, call

@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+
 from support.checkpoints import random_checkpoint
 
 

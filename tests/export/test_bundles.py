@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+
 from support.checkpoints import edit_json
 from tabcall.errors import ModelError
 from tabcall_export import Manifest, bundle, cached_bundle, export, writer

@@ -6,13 +6,14 @@ import re
 
 import pytest
 import torch
+from transformers import AutoTokenizer
+
 from support.checkpoints import edit_json, edit_tensors, random_checkpoint
 from support.tiny import tiny_checkpoint
 from tabcall.errors import ModelError
 from tabcall_export import Manifest, export
 from tabcall_export.checkpoint import Checkpoint
 from tabcall_native.tokenizer import PlainTokenizer
-from transformers import AutoTokenizer
 
 
 @pytest.mark.parametrize(

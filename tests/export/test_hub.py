@@ -8,6 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 from huggingface_hub import constants
+
 from support.checkpoints import edit_json, random_checkpoint
 from tabcall.errors import ModelError
 from tabcall_export import DEFAULT_MODEL, STAND_IN_MODEL, Manifest, cached_bundle, with_default_model

@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+
 from support.checkpoints import edit_tensors
 from support.tiny import GREETING, answer, tiny_checkpoint
 from tabcall import Agent, load_model

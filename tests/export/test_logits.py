@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 import torch
+
 from support.checkpoints import QWEN3_LOGITS, QWEN3_SHAPE, edit_json, edit_tensors, random_checkpoint
 from support.logits import divergences, open_reference, open_session, random_tokens, session_logits
 from tabcall_export import Manifest, export, graph, precisions

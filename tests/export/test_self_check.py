@@ -4,13 +4,14 @@ import re
 
 import numpy as np
 import pytest
+from transformers import AutoTokenizer
+
 from support.checkpoints import edit_tensors, random_checkpoint
 from support.logits import divergences, open_reference, open_session, random_tokens, session_logits
 from support.models import REAL_MODEL
 from tabcall.errors import ModelError
 from tabcall_export import Manifest, cached_bundle, export, precisions, session, writer
 from tabcall_export.weights import Linear
-from transformers import AutoTokenizer
 
 TASKS = [
     (

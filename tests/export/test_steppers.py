@@ -7,6 +7,7 @@ from threading import Event
 import numpy as np
 import pytest
 import torch
+
 from support.logits import open_reference, open_session, random_tokens
 from tabcall.decode.seam import TOP
 from tabcall.errors import ModelError

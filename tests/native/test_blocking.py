@@ -2,6 +2,7 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
 from support.toy import Babbler, toy_model
 from tabcall import Agent
 from tabcall.errors import RequestError

@@ -7,11 +7,12 @@ import openai
 import pytest
 from openai.types.chat import ChatCompletionMessage
 from pydantic import BaseModel, Field
+from transformers import AutoTokenizer
+
 from support.models import QWEN3_TOKENIZER
 from tabcall import render
 from tabcall.messages import normalize
 from tabcall.prompt import render_segments
-from transformers import AutoTokenizer
 
 
 class Unit(StrEnum):

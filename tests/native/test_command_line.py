@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+
 from support.models import REAL_MODEL
 from support.parity import EXAMPLES
 from support.tiny import GREETING, answer, tiny_checkpoint

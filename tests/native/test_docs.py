@@ -8,6 +8,7 @@ import types
 from pathlib import Path
 
 import pytest
+
 import tabcall
 from support.tiny import tiny_checkpoint
 from tabcall_native.load import load_model

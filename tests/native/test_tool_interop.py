@@ -9,6 +9,7 @@ import numpy as np
 import openai
 import pytest
 from pydantic import BaseModel, Field
+
 from tabcall.errors import InvalidArguments
 from tabcall.tools import Tool, present
 

@@ -10,6 +10,7 @@ import openai
 import pytest
 from openai.types.chat import ChatCompletionMessage
 from pydantic import BaseModel
+
 from support.models import QWEN3_TOKENIZER
 from support.tiny import answer, tiny_checkpoint
 from support.toy import Insister, hermes, toy_model

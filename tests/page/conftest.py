@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+
 from support.browser import chromium, new_context, page, serve_site, tiny_bundle  # noqa: F401
 from support.hosting import Host
 from support.page import ROOT, Tab, off_loopback

@@ -2,6 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
+
 from support.page import ROOT
 from support.tiny import answer
 

@@ -5,8 +5,9 @@ import re
 import runpy
 
 import pytest
-import tabcall
 from playwright.sync_api import expect
+
+import tabcall
 from support.tiny import APOLOGY, GREETING, answer, tiny_checkpoint
 
 LESSON = "A model can't multiply"

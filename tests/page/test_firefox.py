@@ -6,8 +6,9 @@ import shutil
 import subprocess
 
 import pytest
-from support.tiny import answer
 from websockets.sync.client import connect
+
+from support.tiny import answer
 
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 TEXT_OF = """async (selector) => {

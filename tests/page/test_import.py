@@ -2,6 +2,7 @@ import json
 
 import pytest
 from playwright.sync_api import expect
+
 from support.archives import archive, call, step, turn
 from support.browser import new_context
 from support.page import Tab, off_loopback

@@ -1,6 +1,7 @@
 """The lessons' tools do what their paragraphs promise, whatever the model asks of them."""
 
 import pytest
+
 from support.page import ROOT
 from tabcall.app import load_app
 from tabcall.testing import ScriptedModel, call

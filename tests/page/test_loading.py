@@ -4,6 +4,7 @@ import re
 
 import pytest
 from playwright.sync_api import expect
+
 from support.browser import tiny_bundle
 from support.page import ROOT, Tab
 from support.tiny import answer

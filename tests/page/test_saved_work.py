@@ -3,6 +3,7 @@
 import re
 
 from playwright.sync_api import expect
+
 from support.page import Tab, off_loopback
 from support.tiny import answer
 

@@ -6,6 +6,7 @@ from threading import Thread
 
 import pytest
 from playwright.sync_api import expect
+
 from support.archives import archive, call, step, turn
 from support.browser import new_context
 from support.page import Tab

@@ -1,5 +1,6 @@
 import pytest
 from playwright.sync_api import expect
+
 from support.page import ROOT, Tab
 from support.tiny import answer
 

@@ -3,6 +3,7 @@
 from typing import Literal
 
 import pytest
+
 from support.models import REAL_MODEL
 from support.parity import difference, lesson, replies, request_for
 from tabcall import App, load_model

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import torch
+
 from support.parity import difference, lesson, replies, request_for
 from support.tiny import GREETING, answer, tiny_checkpoint
 from tabcall import load_model

@@ -4,6 +4,7 @@ from ast import literal_eval
 from base64 import b64decode
 
 import pytest
+
 from support.browser import new_context, tiny_bundle
 from support.hosting import Host
 from support.plots import bar_heights, texts

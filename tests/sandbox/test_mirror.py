@@ -3,6 +3,7 @@
 import random
 
 import pytest
+
 from tabcall_web.sandbox.page import mirror
 from tabcall_web.sandbox.page.mirror import Mirror, MirrorError
 

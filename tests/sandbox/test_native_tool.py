@@ -8,6 +8,7 @@ import sys
 from dataclasses import replace
 
 import pytest
+
 from support.plots import bar_heights, texts
 from tabcall import Agent, State, python_tool
 from tabcall.errors import ToolDefinitionError

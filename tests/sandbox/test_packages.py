@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 import pytest
+
 from support.browser import new_context, tiny_bundle
 from support.hosting import Host
 from support.sandboxed import Conversation

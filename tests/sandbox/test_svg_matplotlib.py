@@ -14,6 +14,7 @@ import pytest
 from matplotlib import _path as real
 from matplotlib.path import Path as Outline
 from matplotlib.transforms import Affine2D, Bbox
+
 from support.plots import SVG, texts
 from tabcall_web.sandbox import add_sandbox, page
 from tabcall_web.sandbox.svg_matplotlib import paths

@@ -1,4 +1,5 @@
 import pytest
+
 from support.browser import chromium, new_context, page, serve_site, tiny_bundle  # noqa: F401
 from support.hosting import Host
 from support.tabs import EXAMPLES, load

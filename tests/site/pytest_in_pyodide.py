@@ -11,8 +11,9 @@ from base64 import b64decode
 from contextlib import redirect_stdout
 from zipfile import ZipFile
 
-import tabcall
 from pyodide.ffi import run_sync
+
+import tabcall
 
 ZipFile(io.BytesIO(b64decode(globals()["ARCHIVE"]))).extractall("/check")
 sys.path[:0] = ["/check/packages", "/check/tests"]

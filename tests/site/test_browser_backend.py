@@ -6,6 +6,7 @@ import sys
 from contextlib import aclosing
 
 import pytest
+
 from support.browser import tiny_bundle
 from support.tiny import GREETING, answer
 from tabcall import Agent, load_model

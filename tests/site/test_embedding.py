@@ -7,6 +7,7 @@ from threading import Thread
 
 import pytest
 from playwright.sync_api import expect
+
 from support.browser import PATIENCE_MS
 from support.hosting import Host
 from support.models import REAL_MODEL

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from support.browser import OFF_LOOPBACK, tiny_bundle
 from support.hosting import Host
 from support.tabs import (

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+
 from support.browser import tiny_bundle
 from support.hosting import Host
 from support.tabs import EXAMPLES, QUESTION, ask, load, multiply_as, read_layout, tool_results

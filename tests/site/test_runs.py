@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from support.tabs import QUESTION, ask, multiply_as, tool_results
 from support.tiny import GREETING, answer
 

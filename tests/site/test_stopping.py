@@ -1,6 +1,7 @@
 """Stop, and workers that die. Each ends with a valid history and a tab that works."""
 
 import pytest
+
 from support.tabs import QUESTION, ask, multiply_as, notice_kinds, tool_results
 from support.tiny import answer
 

@@ -6,6 +6,7 @@ import unicodedata
 from pathlib import Path
 
 import pytest
+
 from support.models import REAL_MODEL
 from support.tiny import tiny_checkpoint
 from tabcall_export.checkpoint import Checkpoint

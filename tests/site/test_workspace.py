@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+
 from tabcall.errors import RequestError
 from tabcall_web.worker.workspace import Workspace
 

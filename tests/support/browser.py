@@ -8,11 +8,11 @@ from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import sync_playwright
+
+from support.tiny import tiny_checkpoint
 from tabcall_export import cached_bundle
 from tabcall_native.chromium import FLAGS, find_chromium
 from tabcall_web import SiteServer, build_site
-
-from support.tiny import tiny_checkpoint
 
 PATIENCE_MS = 120_000
 OFF_LOOPBACK = "classroom.test"

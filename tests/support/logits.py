@@ -2,9 +2,10 @@
 
 import numpy as np
 import torch
+from transformers import AutoModelForCausalLM
+
 from tabcall_export import Manifest
 from tabcall_export.session import Session
-from transformers import AutoModelForCausalLM
 
 
 def random_tokens(count, vocabulary=320):

@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
+from support.toy import Written
 from tabcall.app import load_app
 from tabcall.messages import normalize
 from tabcall.model import Request
 from tabcall_native.blocking import run_sync
-
-from support.toy import Written
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from filelock import FileLock
-from tabcall_export.bundle import cache_folder
 
 from support.tiny_lessons import APOLOGY, GREETING
+from tabcall_export.bundle import cache_folder
 
 __all__ = ["APOLOGY", "GREETING", "answer", "tiny_checkpoint"]
 

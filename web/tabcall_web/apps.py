@@ -8,10 +8,10 @@ from typing import Any
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+
 from tabcall.app import requirements
 from tabcall.errors import AppError
 from tabcall_export.progress import announce
-
 from tabcall_web.cache import cached
 from tabcall_web.companions import Companions
 from tabcall_web.describing import MissingModule, describe_apps

@@ -10,7 +10,6 @@ from urllib.parse import quote
 
 from tabcall.errors import TabcallError
 from tabcall_export.manifest import MAX_FILE_BYTES, File
-
 from tabcall_web.cache import files_under, fingerprint_of
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from filelock import FileLock
+
 from tabcall.errors import TabcallError
 from tabcall_export.bundle import cache_folder
 

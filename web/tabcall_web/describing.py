@@ -16,7 +16,6 @@ from typing import Any
 
 from tabcall.app import load_app
 from tabcall.errors import AppError
-
 from tabcall_web.sandbox import uses_python
 from tabcall_web.worker.apps import describe
 

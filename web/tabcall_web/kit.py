@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 from tabcall_export.progress import announce
-
 from tabcall_web.cache import cached, fingerprint_of
 from tabcall_web.licences import collect_licences
 from tabcall_web.node import MODULES, WEB, install_packages, run_script

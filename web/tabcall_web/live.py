@@ -6,7 +6,6 @@ from pathlib import Path
 
 from tabcall.errors import TabcallError
 from tabcall_export.progress import announce
-
 from tabcall_web.apps import gather_apps
 from tabcall_web.companions import Companions
 from tabcall_web.site import Site

@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 from tabcall.errors import TabcallError
-
 from tabcall_web import kit
 from tabcall_web.python import own_code, page_wheels
 

@@ -15,10 +15,10 @@ from packaging.specifiers import SpecifierSet
 from packaging.tags import compatible_tags, cpython_tags
 from packaging.utils import canonicalize_name
 from packaging.version import Version
+
 from tabcall.errors import TabcallError
 from tabcall_export.bundle import cache_folder
 from tabcall_export.progress import announce
-
 from tabcall_web.pip import pip
 from tabcall_web.sandbox.packages import Unreachable, distribution_file
 from tabcall_web.wheels import Wheel

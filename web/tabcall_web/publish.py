@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
-from tabcall.errors import TabcallError
 
+from tabcall.errors import TabcallError
 from tabcall_web.cache import files_under
 
 RECORD = "tabcall-build.json"

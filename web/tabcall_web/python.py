@@ -11,11 +11,11 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import markupsafe
-import tabcall
 from packaging.utils import canonicalize_name
 from pyodide_lock.spec import InfoSpec, PackageSpec, PyodideLockSpec
-from tabcall_export.manifest import MAX_FILE_BYTES
 
+import tabcall
+from tabcall_export.manifest import MAX_FILE_BYTES
 from tabcall_web import kit
 from tabcall_web.assets import Asset
 from tabcall_web.cache import cached, files_under

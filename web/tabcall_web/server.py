@@ -12,7 +12,6 @@ from threading import Thread
 from typing import Any, BinaryIO, Self
 
 from tabcall.errors import TabcallError
-
 from tabcall_web.hosts import ISOLATION
 
 _LOOPBACK = "127.0.0.1"

@@ -11,7 +11,6 @@ from typing import Any
 from tabcall.limits import DEFAULT_CONTEXT
 from tabcall_export import Manifest
 from tabcall_export.progress import announce
-
 from tabcall_web import kit
 from tabcall_web.apps import Apps, gather_apps
 from tabcall_web.assets import Assets, remote_asset

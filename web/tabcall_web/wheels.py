@@ -13,6 +13,7 @@ from packaging.requirements import Requirement
 from packaging.tags import Tag
 from packaging.utils import parse_wheel_filename
 from packaging.version import Version
+
 from tabcall.errors import TabcallError
 
 

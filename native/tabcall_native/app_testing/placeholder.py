@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import onnx.parser
+
 from tabcall.decode.seam import Card
 from tabcall_export.manifest import Check, File, KnownAnswer, Licence, Manifest, Shape
 

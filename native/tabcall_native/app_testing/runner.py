@@ -13,11 +13,10 @@ from tabcall.dispatch import Verdict
 from tabcall.messages import normalize
 from tabcall.testing import ScriptedModel, ScriptedReply, write_script
 from tabcall.wire import dump_event, jsonable, load_event
-from tabcall_web.companions import Companions
-from tabcall_web.worker.runs import Order
-
 from tabcall_native.app_testing.stage import Stage
 from tabcall_native.cli.options import read_app
+from tabcall_web.companions import Companions
+from tabcall_web.worker.runs import Order
 
 Approve = Callable[[ToolCall], Verdict]
 

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING
 from tabcall.model import Model
 from tabcall_export import cached_bundle
 from tabcall_export.progress import announce
-from tabcall_web import Site, gather_apps
-
 from tabcall_native.app_testing.placeholder import write_placeholder
 from tabcall_native.cli.options import with_model
 from tabcall_native.load import load_model
+from tabcall_web import Site, gather_apps
 
 if TYPE_CHECKING:
     from tabcall_native.tab import Tab

@@ -4,8 +4,8 @@ import sys
 from io import TextIOWrapper
 
 import typer
-from tabcall.errors import TabcallError
 
+from tabcall.errors import TabcallError
 from tabcall_native.cli.export import export
 from tabcall_native.cli.run import run
 from tabcall_native.cli.site import build, serve

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, TypeVar
 
 import typer
+
 from tabcall.app import App, load_app
 from tabcall.errors import AppError
 

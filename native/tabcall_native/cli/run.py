@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+
 from tabcall import Agent, Result, load_model
 from tabcall.errors import RequestError
 from tabcall.run import Run
 from tabcall.wire import jsonable
-
 from tabcall_native.cli.options import ModelOption, read_app, with_model
 from tabcall_native.cli.terminal import Printer, ask_approval, notes
 

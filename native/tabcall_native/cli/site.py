@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 
 import typer
 from rich.filesize import decimal
-from tabcall.errors import RequestError
 
+from tabcall.errors import RequestError
 from tabcall_native.cli.options import ModelOption, with_model
 from tabcall_native.cli.terminal import answers, notes
 

@@ -6,6 +6,7 @@ import signal
 from typing import Any
 
 from rich.console import Console
+
 from tabcall.events import (
     CallRunning,
     Event,

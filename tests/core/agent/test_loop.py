@@ -2,6 +2,7 @@ import json
 
 import pytest
 from pydantic import BaseModel
+
 from support.toy import hermes
 from tabcall import Agent, Image, ModelRetry, State, Tool
 from tabcall.errors import RequestError

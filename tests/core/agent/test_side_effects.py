@@ -3,6 +3,7 @@
 import asyncio
 
 import pytest
+
 from support.toy import hermes
 from tabcall import Agent, Tool
 from tabcall.events import CallRunning, TextDelta

@@ -1,6 +1,7 @@
 """Every way that a reply ends early."""
 
 import pytest
+
 from support.toy import Insister, hermes, toy_model, write
 from tabcall import Agent
 from tabcall.events import TextDelta

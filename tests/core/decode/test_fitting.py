@@ -1,4 +1,5 @@
 import pytest
+
 from support.toy import Insister, hermes, request, toy_model, write
 from tabcall import Agent
 from tabcall.errors import ContextOverflow

@@ -5,6 +5,7 @@ import random
 from typing import Literal
 
 import pytest
+
 from support.toy import CONTROLS, PIECES, Babbler, request, toy_model, write
 from tabcall import Tool
 from tabcall.events import Token

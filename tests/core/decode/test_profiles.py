@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 import pytest
 from pydantic import BaseModel, Field
+
 from support.toy import CARD, Insister, ToyTokenizer, request
 from tabcall import Tool
 from tabcall.coaching.matching import Matcher

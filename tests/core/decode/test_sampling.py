@@ -2,6 +2,7 @@ import math
 from collections import Counter
 
 import pytest
+
 from support.toy import Babbler, toy_model, write
 from tabcall.decode.sampling import Sampler
 from tabcall.errors import RequestError

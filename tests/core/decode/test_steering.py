@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 import pytest
 from pydantic import Field
+
 from support.toy import CONTROLS, IDS, Insister, hermes, toy_model, write
 from tabcall import Agent
 from tabcall.errors import ModelError, RequestError

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from tabcall import Parser, Tool, parse
 from tabcall.errors import RequestError
 from tabcall.events import ArgumentsDelta, CallStarted, TextDelta, ToolCall

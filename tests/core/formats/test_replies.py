@@ -6,6 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
+
 from tabcall import Parser, parse
 from tabcall.events import ArgumentsDelta, CallStarted, Malformed, ReasoningDelta, TextDelta, ToolCall
 from tabcall.formats import FORMATS, syntax_of, write_calls

@@ -4,6 +4,7 @@ import re
 from itertools import product
 
 import pytest
+
 from tabcall.grammar import accepts, json_value, start
 
 COMPARISONS = {

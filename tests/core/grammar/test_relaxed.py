@@ -1,4 +1,5 @@
 import pytest
+
 from tabcall.grammar import json_value, start
 
 

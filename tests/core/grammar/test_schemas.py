@@ -3,6 +3,7 @@ import json
 from pathlib import Path
 
 import pytest
+
 from tabcall.errors import ToolDefinitionError
 from tabcall.grammar import accepts, json_value, require_satisfiable, start
 from tabcall.limits import MAX_ARGUMENT_DEPTH, MAX_SCHEMA_DEPTH

@@ -5,6 +5,7 @@ import re
 from itertools import product
 
 import pytest
+
 from tabcall.grammar import accepts, json_value, start
 
 STRING = {"type": "string"}

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 
 import pytest
+
 from tabcall.errors import RequestError
 from tabcall.events import Reply, ToolCall
 from tabcall.messages import assistant_message, normalize

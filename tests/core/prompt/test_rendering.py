@@ -3,6 +3,7 @@ import random
 from datetime import date
 
 import pytest
+
 from tabcall import render
 from tabcall.errors import RequestError
 from tabcall.messages import normalize

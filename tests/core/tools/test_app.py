@@ -2,6 +2,7 @@ import json
 import sys
 
 import pytest
+
 from tabcall.app import App, load_app, requirements
 from tabcall.errors import AppError, RequestError
 from tabcall.testing import ScriptedModel

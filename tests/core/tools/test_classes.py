@@ -4,6 +4,7 @@ from typing import Generic, Literal, TypedDict, TypeVar
 
 import pytest
 from pydantic import BaseModel, ConfigDict, Field, RootModel, model_validator
+
 from tabcall.errors import InvalidArguments, ToolDefinitionError
 from tabcall.tools import Tool
 

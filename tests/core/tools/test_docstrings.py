@@ -1,4 +1,5 @@
 import pytest
+
 from tabcall.errors import InvalidArguments, ToolDefinitionError
 from tabcall.tools import Tool
 

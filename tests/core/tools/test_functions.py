@@ -6,6 +6,7 @@ from typing import Annotated, Literal, NotRequired, TypedDict, Unpack
 
 import pytest
 from pydantic import Field
+
 from tabcall.errors import InvalidArguments, ToolDefinitionError
 from tabcall.tools import State, Tool, as_tools
 

@@ -7,6 +7,7 @@ from types import ModuleType
 
 import pytest
 from pydantic_core import to_jsonable_python
+
 from tabcall.errors import InvalidArguments
 from tabcall.tools import Tool
 

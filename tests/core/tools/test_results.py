@@ -6,6 +6,7 @@ from typing import Any
 
 import pytest
 from pydantic import BaseModel, Field, SecretStr, field_serializer
+
 from tabcall.events import Image
 from tabcall.tools import present
 from tabcall.tools.results import IMAGE_NOTE

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import pytest
 from jsonschema import Draft202012Validator
 from pydantic import BaseModel, Field, ValidationError
+
 from tabcall.errors import InvalidArguments
 from tabcall.tools import Tool
 

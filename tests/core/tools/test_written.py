@@ -3,6 +3,7 @@ from datetime import date
 
 import pytest
 from pydantic import BaseModel
+
 from tabcall.errors import InvalidArguments, ToolDefinitionError
 from tabcall.grammar import accepts
 from tabcall.tools import Tool, parameters_of

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from jsonschema import Draft202012Validator, FormatChecker
+
 from tabcall.decode.alphabet import to_bytes
 from tabcall.errors import ToolDefinitionError
 from tabcall.grammar import Vocabulary, accepts, json_value, require_satisfiable, start

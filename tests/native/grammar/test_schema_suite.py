@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+
 from tabcall.grammar import accepts
 
 SUITE = Path(__file__).parents[4] / "shared/cases/json-schema-suite"

@@ -10,7 +10,6 @@ from typing import Any
 from urllib.request import urlopen
 
 from tabcall.errors import TabcallError
-
 from tabcall_web.pip import pip
 
 from . import svg_matplotlib

@@ -14,6 +14,7 @@ from typing import Any, TypedDict, TypeVar
 import tabcall_frames
 from pydantic import TypeAdapter, ValidationError
 from pyodide.ffi import JsException
+
 from tabcall.python_tool import InterpreterLost, Outcome, Sandbox
 
 from .mirror import Changes, Mirror, MirrorError
