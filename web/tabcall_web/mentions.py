@@ -3,6 +3,8 @@
 import ast
 import re
 import warnings
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from glob import escape, has_magic
 from posixpath import normpath
@@ -10,6 +12,18 @@ from typing import Literal
 
 _JOINERS = {"Path", "PurePath", "join", "joinpath", "with_name"}
 _READERS = {"open", "listdir", "scandir", "walk", "exists", "isdir", "isfile"}
+_WRITERS = {
+    "write_text",
+    "write_bytes",
+    "mkdir",
+    "makedirs",
+    "touch",
+    "unlink",
+    "savefig",
+    "to_csv",
+    "FileHandler",
+}
+"""What they name is a user's earlier output, not the app's data."""
 _GLOBS = {"glob": "", "iglob": "", "rglob": "**/"}
 
 Need = Literal["at load", "later", "perhaps"]
@@ -32,11 +46,13 @@ class Mentions(ast.NodeVisitor):
         self.patterns: list[str] = []
         self._need: Need = "at load"
         self._variables: dict[str, list[str | None]] = {}
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                self.visit(ast.parse(source))
-        except (SyntaxError, ValueError, RecursionError):
-            pass
+        self._used: set[str] = set()
+        with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings(action="ignore"):
+            self.visit(tree := ast.parse(source))
+            self.imports, self.patterns = [], []
+            self.visit(tree)  # Again, because a function may use a path that is set further down.
+        for name in self._variables.keys() - self._used:  # Another module may import it.
+            self._add(self._variables[name])
 
     def visit_Import(self, node: ast.Import) -> None:
         self.imports += [Import(alias.name, 0, node.lineno, self._need) for alias in node.names]
@@ -51,18 +67,30 @@ class Mentions(ast.NodeVisitor):
         self._visit_with("perhaps", node.orelse if never_runs else [node.test, *node.body, *node.orelse])
 
     def visit_Try(self, node: ast.Try | ast.With) -> None:
-        self._visit_with("perhaps", list(ast.iter_child_nodes(node)))
+        self._visit_with("perhaps", ast.iter_child_nodes(node))
 
     def visit_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
-        self._visit_with("later", list(ast.iter_child_nodes(node)))
+        self._visit_with("later", ast.iter_child_nodes(node))
 
     visit_With, visit_AsyncFunctionDef = visit_Try, visit_FunctionDef
 
-    def visit_Assign(self, node: ast.Assign) -> None:
-        for target in node.targets:
-            if isinstance(target, ast.Name) and _is_path(node.value):
-                self._variables[target.id] = self._parts(node.value)
-        self.generic_visit(node)
+    def visit_Assign(self, node: ast.Assign | ast.AnnAssign) -> None:
+        """A path in a variable counts as it is used: `DATA / "a.txt"` names one file, not all of `DATA`."""
+        match node:
+            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value) if (
+                value and _is_path(value)
+            ):
+                parts = self._parts(value)
+                if self._variables.setdefault(name, parts) != parts:
+                    self._add(parts)  # The name has several meanings, and its uses cannot be told apart.
+            case _:
+                self.generic_visit(node)
+
+    visit_AnnAssign = visit_Assign
+
+    def visit_Name(self, node: ast.Name) -> None:
+        if node.id in self._variables:
+            self._add(self._parts(node))
 
     def visit_Constant(self, node: ast.Constant | ast.JoinedStr) -> None:
         """A bare word is more often a key or a label than a path, so it counts only where paths are made."""
@@ -84,14 +112,24 @@ class Mentions(ast.NodeVisitor):
             self._add(self._parts(node))
         elif name in _GLOBS and first and isinstance(node.args[0], ast.Constant):
             self._add_glob(node, _GLOBS[name] + str(node.args[0].value))
-        elif name == "open" and _only_writes(node):
-            pass
+        elif _only_writes(node):
+            self._visit_writer(node)
         else:
             if first and name in _READERS:
                 self._add([first])
             if first and name == "import_module":
                 self.imports.append(Import(first, 0, node.lineno, "perhaps"))
             self.generic_visit(node)
+
+    def _visit_writer(self, node: ast.Call) -> None:
+        """Its target counts as used, but not as named. What it writes there may have been read elsewhere."""
+        known = len(self.patterns)
+        self.generic_visit(node)
+        del self.patterns[known:]
+        if _called(node).startswith("write_"):
+            self._visit_all(node.args)
+        elif isinstance(node.func, ast.Attribute) and _called(node) == "to_csv":
+            self.visit(node.func.value)
 
     def _parts(self, node: ast.AST) -> list[str | None]:
         """A path's pieces as patterns: "" for the source's own folder, `None` where it is computed."""
@@ -105,6 +143,7 @@ class Mentions(ast.NodeVisitor):
             case ast.Call() if _is_path(node):
                 return [part for piece in node.args for part in self._parts(piece)]
             case ast.Name() if node.id in self._variables:
+                self._used.add(node.id)
                 return self._variables[node.id]
         if any(isinstance(inner, ast.Name) and inner.id == "__file__" for inner in ast.walk(node)):
             return [""]
@@ -127,13 +166,13 @@ class Mentions(ast.NodeVisitor):
         elif any(start):
             self._add([*start, pattern])
 
-    def _visit_with(self, need: Need, nodes: list[ast.AST] | list[ast.stmt]) -> None:
+    def _visit_with(self, need: Need, nodes: Iterable[ast.AST]) -> None:
         outer = self._need
         self._need = "perhaps" if outer == "perhaps" else need
         self._visit_all(nodes)
         self._need = outer
 
-    def _visit_all(self, nodes: list[ast.AST] | list[ast.stmt]) -> None:
+    def _visit_all(self, nodes: Iterable[ast.AST]) -> None:
         for node in nodes:
             self.visit(node)
 
@@ -164,5 +203,7 @@ def _is_path(node: ast.AST) -> bool:
 
 
 def _only_writes(node: ast.Call) -> bool:
-    modes = [*node.args[1:2], *(keyword.value for keyword in node.keywords if keyword.arg == "mode")]
-    return any((_text(mode) or "").startswith(("w", "x", "a")) for mode in modes)
+    if _called(node) != "open":
+        return _called(node) in _WRITERS
+    modes = [*node.args[:2], *(keyword.value for keyword in node.keywords if keyword.arg == "mode")]
+    return any(re.fullmatch("[wx][bt+]*|a[bt]?", _text(mode) or "") for mode in modes)
