@@ -21,7 +21,15 @@ from tabcall_web.wheels import Wheel
 
 MAX_COMPANION_BYTES = 200_000_000
 """They are held in memory, in the build and in every tab."""
-_IN_EVERY_PAGE = {*sys.stdlib_module_names, "tabcall", "js", "pyodide", "pyodide_js"}
+_NOT_IN_PYODIDE = """
+    aifc asynchat asyncore audioop cgi cgitb chunk crypt curses dbm distutils ensurepip grp idlelib imghdr imp
+    lib2to3 mailcap msilib msvcrt nis nntplib nt ossaudiodev pipes pwd pydoc_data readline resource smtpd
+    sndhdr spwd sunau syslog telnetlib tkinter turtle turtledemo uu venv winreg winsound xdrlib
+"""
+"""Standard modules that a browser cannot support, or that the page's Python has dropped."""
+_IN_EVERY_PAGE = {*sys.stdlib_module_names, "tabcall", "js", "pyodide", "pyodide_js"}.difference(
+    _NOT_IN_PYODIDE.split()
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,10 +96,12 @@ def _require_imports(found: Iterable[Companions], wheels: Iterable[Wheel]) -> No
     available = _IN_EVERY_PAGE.union(*(wheel.imports for wheel in wheels))
     for file, wanted in (each for companions in found for each in companions.foreign):
         if (module := wanted.module.partition(".")[0]) not in available and wanted.need != "perhaps":
-            fault = (
-                f"{file}, line {wanted.line}: The page will have no module {module!r}. "
-                "List its package under `dependencies` in the app's `# /// script` block."
+            cure = (
+                "Pyodide lacks that part of the standard library, so do without it."
+                if module in sys.stdlib_module_names
+                else "List its package under `dependencies` in the app's `# /// script` block."
             )
+            fault = f"{file}, line {wanted.line}: The page will have no module {module!r}. {cure}"
             if wanted.need == "at load":
                 raise AppError(fault)
             announce(fault)

@@ -12,6 +12,7 @@ from collections.abc import Mapping, Sequence
 from importlib.util import decode_source
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from traceback import walk_tb
 from typing import Any
 
 from tabcall.app import load_app
@@ -21,7 +22,6 @@ from tabcall_web.worker.apps import describe
 
 PATIENCE_SECONDS = 120
 _SYSTEM_VARIABLES = {"PATH", "HOME", "USERPROFILE", "SYSTEMROOT", "TMPDIR", "TEMP", "TMP", "LANG"}
-_NAME_IT = " The site gets only files whose names are written out in the source, so write this one's there."
 
 
 class MissingModule(AppError):
@@ -64,12 +64,25 @@ def _report(scratch: Path, names: list[str]) -> dict[str, Any]:
         try:
             app = load_app(source, name)
         except AppError as error:
-            hint = _NAME_IT if isinstance(error.__cause__, FileNotFoundError) else ""
             missing = isinstance(error.__cause__, ModuleNotFoundError)
-            return {"fault": f"{error}{hint}", "line": error.line, "missing": missing}
+            return {"fault": f"{error}{_hint(error.__cause__)}", "line": error.line, "missing": missing}
         apps.append(describe(app, name, decode_source(source)))
         runs_code |= uses_python(app.tools)
     return {"apps": apps, "runs_code": runs_code}
+
+
+def _hint(cause: BaseException | None) -> str:
+    """Why an app that loads in the user's own Python does not load here."""
+    if isinstance(cause, FileNotFoundError):
+        return (
+            " A site gets only files whose names are written out in the source, "
+            "and none that is hidden or outside the app's folder."
+        )
+    if isinstance(cause, KeyError) and any(
+        frame.f_globals is vars(os) for frame, _ in walk_tb(cause.__traceback__)
+    ):
+        return " A site is public, so it gets none of your environment variables."
+    return ""
 
 
 def _main() -> None:
