@@ -1,1 +1,1 @@
-from support.browser import chromium  # noqa: F401
+from support.browser import chromium, page  # noqa: F401

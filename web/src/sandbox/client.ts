@@ -1,5 +1,6 @@
 /** The core worker's end of each sandbox. Python drives it, from `tabcall_sandbox.host`. */
 
+import { failure } from "../runtime/failure";
 import { PYODIDE_FILES, type ToPage, type ToSandbox } from "./messages";
 
 /** Above a full working folder in base64, and low enough for the core's interpreter to hold. */
@@ -8,15 +9,18 @@ const MAX_REPLY_CHARACTERS = 150_000_000;
 /** The addresses, ending in a slash, of the site's folders. */
 export type Folders = { sandbox: string; pyodide: string };
 
-async function download(folder: string, name: string): Promise<Response> {
-  const response = await fetch(folder + name).catch(() => null);
-  if (!response?.ok)
-    throw new Error(`${name} could not be downloaded (${response?.status ?? "no connection"})`);
-  return response;
+/** The browser refuses a file that does not fit `integrity`, so the service worker never keeps a damaged one. */
+async function download(folder: string, name: string, integrity = ""): Promise<Response> {
+  const response = await fetch(folder + name, { integrity }).catch(() => null);
+  if (response?.ok && !response.headers.get("Content-Type")?.startsWith("text/html")) return response;
+  throw failure(
+    "LoadError",
+    `${name} could not be downloaded. Its first use needs the network: check that, or reload the page`,
+  );
 }
 
-async function bytes(folder: string, name: string): Promise<ArrayBuffer> {
-  return (await download(folder, name)).arrayBuffer();
+async function bytes(folder: string, name: string, integrity?: string): Promise<ArrayBuffer> {
+  return (await download(folder, name, integrity)).arrayBuffer();
 }
 
 class Sandbox {
@@ -45,8 +49,8 @@ class Sandbox {
     );
   }
 
-  async install(name: string): Promise<void> {
-    const archive = await bytes(this.folders.sandbox, name);
+  async install(name: string, integrity: string): Promise<void> {
+    const archive = await bytes(this.folders.sandbox, name, integrity);
     await this.#send({ kind: "install", archive }, [archive]);
   }
 

@@ -2,20 +2,19 @@
 
 import hashlib
 import json
+from base64 import b64encode
 from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from tabcall.errors import TabcallError
 from tabcall.python_tool import PythonCall
 from tabcall.tools import Tool
 from tabcall_export.bundle import cache_folder
+from tabcall_web.wheels import write_zip
 
 from .packages import Package, Unreachable, from_distribution, from_pypi
 
 CATALOGUE_VERSION = 1
-MAX_FILE_BYTES = 24 * 2**20
 
 
 def uses_python(tools: Iterable[Tool]) -> bool:
@@ -40,34 +39,25 @@ def add_sandbox(folder: Path, *, lock: Path, version: str) -> str | None:
                 "matplotlib draws SVG only. To have both whole, set TABCALL_PYODIDE_URL to a mirror."
             )
         packages["tabcall_sandbox"] = _own_code(Path(scratch))
-        entries = {
-            name: {
-                "file": _copy(package.archive, folder),
-                "imports": package.imports,
-                "depends": package.depends,
-            }
-            for name, package in packages.items()
-        }
+        entries = {name: _add(package, folder) for name, package in packages.items()}
     catalogue = {"version": CATALOGUE_VERSION, "pyodide": locked["info"], "packages": entries}
     (folder / "catalogue.json").write_text(json.dumps(catalogue), "utf-8")
     return note
 
 
 def _own_code(scratch: Path) -> Package:
-    target = scratch / "tabcall_sandbox.zip"
-    with ZipFile(target, "w") as archive:
-        for source in sorted(Path(__file__).with_name("page").glob("*.py")):
-            archive.writestr(ZipInfo(f"tabcall_sandbox/{source.name}"), source.read_bytes(), ZIP_DEFLATED)
-    return Package(target, imports=(), depends=())
+    sources = sorted(Path(__file__).with_name("page").glob("*.py"))
+    files = {f"tabcall_sandbox/{source.name}": source.read_bytes() for source in sources}
+    return Package(write_zip(scratch / "tabcall_sandbox.zip", files), imports=(), depends=())
 
 
-def _copy(archive: Path, folder: Path) -> str:
-    """Copy under a name that changes with the contents, so that no cache serves a stale one."""
-    data = archive.read_bytes()
-    if len(data) > MAX_FILE_BYTES:
-        raise TabcallError(
-            f"{archive.name} is over 24 MiB, which some static hosts refuse. Please report this."
-        )
-    name = f"{hashlib.sha256(data).hexdigest()[:12]}-{archive.name}"
-    (folder / name).write_bytes(data)
-    return name
+def _add(package: Package, folder: Path) -> dict[str, object]:
+    """Copy its archive, and give its entry in the catalogue."""
+    data = package.archive.read_bytes()
+    (folder / package.archive.name).write_bytes(data)
+    return {
+        "file": package.archive.name,
+        "integrity": f"sha256-{b64encode(hashlib.sha256(data).digest()).decode()}",
+        "imports": package.imports,
+        "depends": package.depends,
+    }

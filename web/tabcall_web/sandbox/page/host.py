@@ -32,6 +32,7 @@ T = TypeVar("T")
 
 class Package(TypedDict):
     file: str
+    integrity: str
     imports: list[str]
     depends: list[str]
 
@@ -54,6 +55,9 @@ class Frame:
         try:
             await asyncio.wait_for(self._load(code), LOAD_SECONDS)
         except (JsException, MirrorError, TimeoutError) as error:
+            if self._installed and isinstance(error, JsException) and error.name == "LoadError":
+                # The frame never heard of the package, so its variables are safe.
+                return Outcome(output="", error=f"The code did not run: {_reason(error)}.", figures=[])
             raise InterpreterLost(
                 f"Python could not be loaded, so the code did not run: {_reason(error)}."
             ) from None
@@ -93,12 +97,13 @@ class Frame:
             json.dumps({"verb": "prepare", "modules": modules, "files": self._mirror.changes()})
         )
 
-    async def _install(self, name: str) -> None:
-        if name not in self._installed:
+    async def _install(self, name: str, dependents: tuple[str, ...] = ()) -> None:
+        if name not in self._installed and name not in dependents:
+            package = self._packages[name]
+            for dependency in package["depends"]:
+                await self._install(dependency, (*dependents, name))
+            await self._sandbox.install(package["file"], package["integrity"])
             self._installed.add(name)
-            for dependency in self._packages[name]["depends"]:
-                await self._install(dependency)
-            await self._sandbox.install(self._packages[name]["file"])
 
     async def _collect(self) -> Collected:
         try:
