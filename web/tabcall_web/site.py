@@ -14,7 +14,6 @@ from tabcall_export.progress import announce
 from tabcall_web import kit
 from tabcall_web.apps import Apps, gather_apps
 from tabcall_web.assets import Assets, remote_asset
-from tabcall_web.cache import fingerprint
 from tabcall_web.python import own_wheels, write_lock
 from tabcall_web.sandbox import add_sandbox
 from tabcall_web.wheels import write_zip
@@ -77,7 +76,7 @@ class Site:
         """Make these the site's apps, in one step. On a `TabcallError` it keeps those that it had."""
         demo = self.layout["demo"]
         self.layout |= {
-            "id": "lessons" if demo else fingerprint(sorted(apps.companions)),
+            "id": "lessons" if demo else "apps",  # Saved work is under it, so no list of apps may change it.
             "apps": apps.described,
             "python": self._add_python(apps),
             "sandbox": {"folder": self._add_sandbox(packages=demo or apps.runs_code)},
