@@ -190,8 +190,8 @@ def _explain(error: BaseException, filename: str) -> AppError:
             line, cause = error.lineno, f"{type(error).__name__}: {error.msg}. Correct the syntax there."
         case ModuleNotFoundError():
             cause = (
-                f"There is no module {error.name!r}. Install its package, and for the page list it under "
-                "`dependencies` in a `# /// script` block."
+                f"There is no module {error.name!r}. Install its package with pip. A page installs "
+                "those listed under `dependencies` in the file's `# /// script` block."
             )
         case SystemExit():
             cause = 'The file exits while it loads. Move that code under `if __name__ == "__main__":`.'

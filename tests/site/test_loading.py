@@ -175,7 +175,7 @@ def test_too_little_memory_is_said_in_words(page, host, worker, step):
 
 @pytest.mark.parametrize(
     ("options", "words"),
-    [({"device": "webgpu"}, 'use "wasm"'), ({"context": 10**7}, "1 to 8192"), ({"threads": 0}, "threads")],
+    [({"device": "cuda"}, 'use "wasm"'), ({"context": 10**7}, "1 to 8192"), ({"threads": 0}, "threads")],
 )
 def test_what_cannot_be_had_is_refused_before_any_download(page, host, options, words):
     assert words in load(page, host.url, **options)["message"]

@@ -112,7 +112,7 @@ export interface Progress {
 
 /** Something that the user should know, though work goes on. */
 export interface Notice {
-  kind: "stand-in" | "one-thread" | "not-stored" | "restarted" | "app-fault";
+  kind: "stand-in" | "fell-back" | "one-thread" | "not-stored" | "restarted" | "app-fault";
   message: string;
 }
 

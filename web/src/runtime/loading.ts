@@ -18,6 +18,7 @@ const ONE_THREAD =
   "The model runs on one thread, which is slower, because this page is not cross-origin isolated. " +
   "Serve it over HTTPS with the headers Cross-Origin-Opener-Policy: same-origin and " +
   "Cross-Origin-Embedder-Policy: require-corp.";
+const NO_WEBGPU = "The model runs on WebAssembly, because this site has no WebGPU build of it.";
 const NOT_STORED =
   "The browser would not store the model, so the next visit downloads it again. " +
   "Storing needs HTTPS, a window that is not private, and free disk space.";
@@ -100,11 +101,9 @@ export class Loading {
   async #prepare(): Promise<Setup> {
     const { device, serviceWorker, threads } = this.options;
     const layout = await currentLayout();
-    if (device && device !== "wasm") {
-      throw failure(
-        "LoadError",
-        `The device "${device}" is not available: tabcall runs models on WebAssembly. Leave it out, or use "wasm".`,
-      );
+    if (device === "webgpu") this.#notice({ kind: "fell-back", message: NO_WEBGPU });
+    else if (device && device !== "wasm") {
+      throw failure("LoadError", `There is no device "${device}". Leave it out, or use "wasm".`);
     }
     wholeNumber("threads", threads ?? 1, 256);
     const context = wholeNumber(
