@@ -180,3 +180,8 @@ def test_too_little_memory_is_said_in_words(page, host, worker, step):
 def test_what_cannot_be_had_is_refused_before_any_download(page, host, options, words):
     assert words in load(page, host.url, **options)["message"]
     assert not any(path.endswith("worker.js") for path in host.requests)
+
+
+def test_asking_for_webgpu_falls_back_to_wasm_and_says_why(page, host):
+    assert load(page, host.url, device="webgpu") is None
+    assert (page.evaluate("t.device"), notice_kinds(page), works(page)) == ("wasm", ["fell-back"], True)

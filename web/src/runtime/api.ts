@@ -83,7 +83,7 @@ export interface ToolDefinition {
 // Loading.
 
 export interface LoadOptions {
-  /** `"wasm"`, the default, is the only device. Any other is refused with a message. */
+  /** `"wasm"`, the default, is the only device. `"webgpu"` falls back to it, with a notice. */
   device?: string | null | undefined;
   threads?: number | undefined;
   context?: number | undefined;

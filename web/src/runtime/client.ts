@@ -96,8 +96,8 @@ export class Client implements api.Tabcall {
 
   async #complete(body: api.CompletionRequest, { signal }: { signal?: AbortSignal } = {}) {
     this.#warming.abort();
-    const job = { verb: "complete", request: stringify(body), signal } as const;
-    if (!body.stream) return this.#answer<api.Completion>(job);
+    const job = { verb: "complete", request: stringify(body ?? {}), signal } as const;
+    if (!body?.stream) return this.#answer<api.Completion>(job);
     const chunks = streamOf<api.CompletionChunk>(async (emit, stopped) => {
       await this.perform({ ...job, signal: stopped, emit: (text) => emit(JSON.parse(text)) });
       signal?.throwIfAborted();
