@@ -81,9 +81,7 @@ def main(model: str = STAND_IN_MODEL) -> int:
             for kind, questions in QUESTIONS.items():
                 seconds, waited, tokens, passes = page.evaluate(MEASURE, [questions, STOPWATCH])
                 each = 1000 * (seconds - waited) / tokens
-                print(
-                    f"{kind:8} {tokens:4} tokens, {passes:3} passes, {seconds:5.2f} s; core: {each:.2f} ms"
-                )
+                print(f"{kind:8} {tokens:4} tokens, {passes:3} passes, {seconds:5.2f} s; core: {each:.2f} ms")
                 worst = max(worst, each)
     return int(worst > MOST_MILLISECONDS)
 

@@ -197,3 +197,14 @@ def _pairs(calls: list[Message], results: list[Message]) -> list[tuple[Message, 
         for call in calls
         if call["id"] not in linked and (waiting := named[call["function"]["name"]] or named[None])
     ]
+
+
+def instructed(messages: list[Message], *instructions: str) -> list[Message]:
+    """The conversation with `instructions` in its first system message: most templates read no other."""
+    if not instructions:
+        return messages
+    own = [message["content"] for message in messages[:1] if message["role"] == "system"]
+    return [
+        {"role": "system", "content": "\n\n".join(dict.fromkeys([*instructions, *own]))},
+        *messages[len(own) :],
+    ]

@@ -18,6 +18,8 @@ class Request:
     tools: list[dict[str, Any]] = field(default_factory=list)
     """OpenAI function-tool definitions."""
     settings: Settings = field(default_factory=Settings)
+    response_schema: dict[str, Any] | None = None
+    """The schema of the JSON object that an answer must be. As with a call, the caller validates it."""
 
     def offered(self) -> list[dict[str, Any]]:
         """The tools that `tool_choice` leaves. Raises `RequestError` if it asks for one that is not there."""

@@ -13,11 +13,11 @@ from tabcall.events import (
     Event,
     FinishReason,
     Malformed,
-    Message,
     Replied,
     TextDelta,
     ToolCall,
 )
+from tabcall.messages import instructed
 from tabcall.model import Model, Request
 from tabcall.transcript import Transcript
 
@@ -71,7 +71,7 @@ class Steps:
 
     async def _ask(self, step: _Step) -> AsyncGenerator[Event, None]:
         settings = self.request.settings.model_copy(update={"tool_choice": step.tool_choice})
-        messages = _instructed(self.request.messages, self.transcript.messages)
+        messages = instructed(self.transcript.messages, *(m["content"] for m in self.request.messages))
         begun: CallStarted | None = None
         async with aclosing(self.model.generate(Request(messages, self.request.tools, settings))) as events:
             async for event in events:
@@ -152,11 +152,3 @@ class Steps:
         if settings.tool_choice == "required" and any(tool.final for tool in self.dispatcher.tools.values()):
             return "required"
         return "auto" if step.went_wrong else settings.after_result
-
-
-def _instructed(system: list[Message], messages: list[Message]) -> list[Message]:
-    """The conversation under one system message: most templates read only the first."""
-    if not system or messages[0]["role"] != "system":
-        return system + messages
-    texts = dict.fromkeys([system[0]["content"], messages[0]["content"]])
-    return [{"role": "system", "content": "\n\n".join(texts)}, *messages[1:]]

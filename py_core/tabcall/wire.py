@@ -32,12 +32,12 @@ def load_event(text: str) -> Event:
 
 def dump_request(request: Request) -> str:
     settings = request.settings.model_dump(exclude_unset=True)
-    return json.dumps({"messages": request.messages, "tools": request.tools, "settings": settings})
+    return json.dumps(_plain(request) | {"settings": settings})
 
 
 def load_request(text: str) -> Request:
     data = json.loads(text)
-    return Request(data["messages"], data["tools"], Settings().override(data["settings"]))
+    return Request(**data | {"settings": Settings().override(data["settings"])})
 
 
 def jsonable(value: Any) -> Any:

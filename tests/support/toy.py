@@ -135,9 +135,11 @@ def toy_model(stepper, **options):
     return LocalModel(CARD, ToyTokenizer(), stepper, **options)
 
 
-def request(prompt="Go.", tools=(), **settings):
+def request(prompt="Go.", tools=(), response_schema=None, **settings):
     messages = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
-    return Request(messages, [tool.definition for tool in as_tools(tools)], Settings(**settings))
+    return Request(
+        messages, [tool.definition for tool in as_tools(tools)], Settings(**settings), response_schema
+    )
 
 
 class Written:

@@ -5,7 +5,7 @@ A cursor is an immutable place in a reply, so drafts can branch from it freely.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from json import dumps
 from typing import Any
 
@@ -56,7 +56,7 @@ class Call(Cursor):
     def push(self, piece: bytes, plain: bytes) -> Cursor | None:
         if (shape := self.shape.advance(piece)) is None:
             return None
-        if shape.complete and shape.advance(b";") is None:  # Only bare calls go on after they could end.
+        if shape.finished:
             return self.then
         return Call(shape, self.strict and self.strict.advance(piece), self.then, (self.tail + piece)[-2:])
 
@@ -130,24 +130,35 @@ class CallGrammar:
     """The calls that one reply may make, in one format's spelling. It compiles on first use."""
 
     def __init__(
-        self, lexicon: Lexicon, syntax: Syntax, tools: Sequence[dict[str, Any]], *, several: bool
+        self,
+        lexicon: Lexicon,
+        syntax: Syntax,
+        tools: Sequence[dict[str, Any]],
+        *,
+        several: bool,
+        answer: dict[str, Any] | None = None,
     ) -> None:
+        """With `answer`, a reply that makes no call is JSON of that schema."""
         self.tools, self._lexicon, self._syntax, self._several = tools, lexicon, syntax, several
+        self._answer = answer
         self.trigger = (syntax.trigger or "").encode()
         self.opening = f'{syntax.opening}{{"name":'.encode()
         self.marked_trigger = lexicon.mark(syntax.trigger or "")
         self.marker = self.trigger.partition(b"\n")[0] or syntax.lead_in.encode()
         self._marked_marker = lexicon.mark(self.marker.decode())
-        self._tagged_singly = bool(syntax.closing) and syntax.separator.startswith(syntax.closing)
+        tagged_singly = bool(syntax.closing) and syntax.separator.startswith(syntax.closing)
+        # A line break after a call is no promise of another, so the grammar lets go between tags.
+        self._lets_go = several and tagged_singly and answer is None
 
     def first(self, tool_choice: str, *, think: bool, thinking: bool) -> Cursor:
         """Where a reply starts. `think`: the model is to reason first. `thinking`: it has begun to."""
-        if tool_choice in ("auto", "none"):
-            prose = Prose(self, may_call=tool_choice == "auto" and bool(self.tools))
-            return Reasoning(prose) if thinking else prose
+        may_answer, may_call = tool_choice in ("auto", "none"), tool_choice != "none" and bool(self.tools)
+        if may_answer and self._answer is None:
+            return Reasoning(Prose(self, may_call)) if thinking else Prose(self, may_call)
+        enter = partial(self._enter, may_call=may_call, answer=self._answer if may_answer else None)
         if not (think or thinking):
-            return self._enter()
-        reasoning = Reasoning(self._enter(before=b"\n\n"))
+            return enter()
+        reasoning = Reasoning(enter(before=b"\n\n"))
         return reasoning if thinking else _text(self._lexicon.mark(THINK.decode()), reasoning)
 
     def unchecked(self, tool_choice: str) -> Cursor:
@@ -183,13 +194,15 @@ class CallGrammar:
         names = (dumps(tool["function"]["name"], ensure_ascii=False) for tool in self.tools)
         return tuple(f'{{"name": {name}, "{self._syntax.arguments_key}":'.encode() for name in names)
 
-    def _enter(self, *, before: bytes = b"") -> Call:
+    def _enter(
+        self, *, before: bytes = b"", may_call: bool = True, answer: dict[str, Any] | None = None
+    ) -> Call:
         def state(*, relaxed: bool) -> State:
-            opening, closing = map(self._lexicon.mark, (self._syntax.opening, self._syntax.closing))
-            return start(sequence(literal(before + opening), self._calls(relaxed), literal(closing)))
+            options = [self._calls(relaxed)] if may_call else []
+            options += [] if answer is None else [json_value(answer, relaxed=relaxed)]
+            return start(sequence(literal(before), choice(*options)))
 
-        # A line break after a call is no promise of another, so the grammar lets go between tags.
-        then = Prose(self, may_call=True, head=None) if self._several and self._tagged_singly else Done()
+        then = Prose(self, may_call=True, head=None) if self._lets_go else Done()
         return Call(state(relaxed=True), state(relaxed=False), then)
 
     def _calls(self, relaxed: bool) -> Rule:
@@ -201,9 +214,10 @@ class CallGrammar:
                 for naming, tool in zip(self._namings, self.tools, strict=True)
             )
         )
-        if self._tagged_singly or not self._several:
-            return call
-        return sequence(call, repeat(sequence(literal(self._syntax.separator.encode()), call)))
+        texts = self._syntax.opening, self._syntax.separator, self._syntax.closing
+        opening, separator, closing = (literal(self._lexicon.mark(text)) for text in texts)
+        more = [repeat(sequence(separator, call))] if self._several and not self._lets_go else []
+        return sequence(opening, call, *more, closing)
 
 
 def _text(data: bytes, then: Cursor) -> Call:

@@ -1,5 +1,6 @@
 """A `Model` on a host's tokenizer and stepper."""
 
+import json
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
@@ -18,6 +19,7 @@ from tabcall.decode.repetition import LoopWatch
 from tabcall.decode.seam import Card, Stepper, Tokenizer
 from tabcall.events import FinishReason, Message, ModelEvent, Prefilled, Prompted, Replied, Span, Usage
 from tabcall.formats import Parser, syntax_of
+from tabcall.messages import instructed
 from tabcall.model import Model, Request
 from tabcall.profiles import profile_for
 from tabcall.prompt import Segment, render_segments
@@ -50,6 +52,9 @@ class LocalModel(Model):
         return fitter.fit(request.messages, request.settings.max_tokens)
 
     def _render(self, request: Request, messages: list[Message]) -> list[Segment]:
+        if request.response_schema is not None:
+            schema = json.dumps(request.response_schema, ensure_ascii=False)
+            messages = instructed(messages, f"Answer with a JSON object that fits this schema: {schema}")
         messages, tools = self.profile.adapt(messages, request.tools, self._syntax)
         variables = self.card.special_tokens | self.profile.variables(request.settings)
         return render_segments(
@@ -112,7 +117,9 @@ class LocalModel(Model):
         tools = request.offered()
         named = settings.tool_choice not in ("auto", "required")
         several = settings.parallel_tool_calls and self.profile.several_calls and not named
-        calls = CallGrammar(self._lexicon, self._syntax, tools, several=several)
+        calls = CallGrammar(
+            self._lexicon, self._syntax, tools, several=several, answer=request.response_schema
+        )
         think = settings.thinking and "<think>" in self.card.added_tokens
         if not settings.grammar:
             return calls.unchecked(settings.tool_choice)

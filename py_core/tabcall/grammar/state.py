@@ -33,6 +33,11 @@ class State:
         """Whether the text may end here."""
 
     @property
+    def finished(self) -> bool:
+        """Whether the text must end here."""
+        return not self._threads
+
+    @property
     def in_enum(self) -> bool:
         """Whether this is between the quotes of a string that only an `enum` or `const` allows."""
         return bool(self._threads) and all(rule.in_enum for rule, _ in self._threads)
