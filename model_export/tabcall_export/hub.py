@@ -20,7 +20,7 @@ class HubError(ModelError):
 
     def __init__(self, cause: str, cure: str) -> None:
         super().__init__(f"{cause}. {cure}.")
-        self.cause = cause
+        self.cause, self.cure = cause, cure
 
 
 def with_default_model(use: Callable[[str], T]) -> tuple[T, str | None]:
@@ -31,20 +31,21 @@ def with_default_model(use: Callable[[str], T]) -> tuple[T, str | None]:
     try:
         return use(DEFAULT_MODEL), None
     except HubError as error:
+        note = f"{error.cause}, so {STAND_IN_MODEL} stands in. It calls tools less well."
         try:
-            return use(
-                STAND_IN_MODEL
-            ), f"{error.cause}, so {STAND_IN_MODEL} stands in. It calls tools less well."
-        except HubError:
-            raise error from error.__cause__
+            return use(STAND_IN_MODEL), note
+        except HubError as second:
+            raise HubError(
+                f"{error.cause}, and its stand-in failed too. {second.cause}", second.cure
+            ) from second
 
 
 def download(model: str, patterns: Sequence[str], revision: str | None = None) -> Path:
     """The folder, named after its commit, that holds the files of `model` matching `patterns`."""
     try:
-        return Path(
-            huggingface_hub.snapshot_download(model, revision=revision, allow_patterns=list(patterns))
-        )
+        # The commit is that of a file, since a mirror may report a newer one than it has files for.
+        commit = revision or Path(huggingface_hub.hf_hub_download(model, "config.json")).parent.name
+        return Path(huggingface_hub.snapshot_download(model, revision=commit, allow_patterns=list(patterns)))
     except Exception as error:  # The hub's HTTP client, and so its errors, differ between its versions.
         raise _explain(model, error) from error
 
@@ -63,6 +64,10 @@ def _explain(model: str, error: Exception) -> ModelError:
         return HubError(
             f"The hub refused {model} (HTTP {status})",
             "If it is gated, accept its terms and run `hf auth login`; or name another model or a folder",
+        )
+    if isinstance(answer, errors.RemoteEntryNotFoundError):
+        return ModelError(
+            f"{model} has no config.json. Name a model saved by transformers' `save_pretrained`."
         )
     if status in (401, 404):
         return HubError(

@@ -15,6 +15,8 @@ from tabcall_export import DEFAULT_MODEL, STAND_IN_MODEL, Manifest, cached_bundl
 from tabcall_native.load import load_model
 
 COMMIT = "c0ffee00" * 5
+NEWER = "decade00" * 5
+"""As a mirror may, the stand-in reports a commit that it has no files for."""
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -27,8 +29,12 @@ class Handler(BaseHTTPRequestHandler):
         folder = self.server.models.get(f"{owner}/{name}", 401)
         if isinstance(folder, int):
             self.reply(b"{}", folder)
+        elif rest[:1] == ["resolve"] and not (folder / rest[2]).exists():
+            self.reply(b"{}", 404, "EntryNotFound")
         elif rest[:1] == ["resolve"]:
             self.reply((folder / rest[2]).read_bytes())
+        elif rest[:1] == ["tree"] and rest[1] != COMMIT:
+            self.reply(b"{}", 404)
         elif rest[:1] == ["tree"]:
             files = [
                 {"type": "file", "path": f.name, "size": f.stat().st_size, "oid": COMMIT}
@@ -37,12 +43,13 @@ class Handler(BaseHTTPRequestHandler):
             self.reply(json.dumps(files).encode())
         else:
             siblings = [{"rfilename": file.name} for file in folder.iterdir()]
-            self.reply(json.dumps({"id": f"{owner}/{name}", "sha": COMMIT, "siblings": siblings}).encode())
+            self.reply(json.dumps({"id": f"{owner}/{name}", "sha": NEWER, "siblings": siblings}).encode())
 
     do_HEAD = do_GET
 
-    def reply(self, body, status=200):
+    def reply(self, body, status=200, error=""):
         self.send_response(status)
+        self.send_header("X-Error-Code", error)
         self.send_header("Content-Length", len(body))
         self.send_header("ETag", hashlib.sha256(body).hexdigest())
         self.send_header("X-Repo-Commit", COMMIT)
@@ -65,6 +72,7 @@ def hub(cache, tmp_path, monkeypatch):
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+        monkeypatch.setattr("huggingface_hub.utils._http.time.sleep", lambda _: None)  # Between retries.
         Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
@@ -149,7 +157,14 @@ def test_a_refused_default_is_swapped_with_a_note_but_a_named_model_never_is(hub
     assert (Manifest.read(bundle).card.name, "could not be reached" in note) == (STAND_IN_MODEL, True)
 
 
-def test_with_neither_the_error_is_about_the_default(hub):
-    go_offline(hub)
-    with pytest.raises(ModelError, match=DEFAULT_MODEL):
+def test_with_neither_the_error_gives_both_causes(hub):
+    hub.models |= {DEFAULT_MODEL: 403, STAND_IN_MODEL: 400}
+    with pytest.raises(ModelError, match=f"refused {DEFAULT_MODEL}.*HTTP 400 for {STAND_IN_MODEL}"):
         with_default_model(cached_bundle)
+
+
+def test_a_repository_in_another_layout_is_not_called_missing(hub, checkpoint):
+    hub.models["some/model"] = checkpoint
+    (checkpoint / "config.json").unlink()
+    with pytest.raises(ModelError, match=r"has no config\.json"):
+        cached_bundle("some/model")
