@@ -1,3 +1,4 @@
+import os
 import socket
 import sys
 
@@ -20,4 +21,13 @@ def no_distribution():
     with socket.socket() as unused, pytest.MonkeyPatch.context() as patch:
         unused.bind(("127.0.0.1", 0))
         patch.setenv("TABCALL_PYODIDE_URL", f"http://127.0.0.1:{unused.getsockname()[1]}/")
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_keys():
+    """Hide the developer's own keys and addresses, so that no test can reach a real service."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("OPENAI_", "TABCALL_API_"))]:
+            patch.delenv(name)
         yield

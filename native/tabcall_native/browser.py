@@ -12,6 +12,7 @@ from tabcall.errors import ModelError
 from tabcall.events import ModelEvent
 from tabcall.model import Model, Request
 from tabcall.wire import dump_request, load_event
+from tabcall_export import Manifest
 from tabcall_native.tab import Job, Tab
 from tabcall_web import build_site
 
@@ -20,6 +21,7 @@ class BrowserModel(Model):
     """Loads `bundle` in a browser before it returns, or raises `ModelError`."""
 
     def __init__(self, bundle: Path, context: int | None = None, format: str | None = None) -> None:
+        self.name = Manifest.read(bundle).card.name
         self._tab = Tab()
         self._close = weakref.finalize(self, self._tab.close)
         try:

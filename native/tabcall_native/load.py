@@ -15,12 +15,14 @@ from tabcall_export.manifest import Shape, is_bundle
 from tabcall_export.progress import announce
 
 
-def load_model(model: str | Path | None = None, *, backend: str = "onnx", **options: Any) -> Model:
+def load_model(model: str | Path | None = None, *, backend: str | None = None, **options: Any) -> Model:
     """Load a hub id, a checkpoint folder or a bundle folder; with none, the default model.
 
-    Every back end takes `context` and `format`. `onnx` and `browser` take `precision`, and `torch` takes
-    `device` and `dtype`. An option that is `None` counts as not given. Raises `ModelError`.
+    The local back ends take `context` and `format`. `onnx`, the default, and `browser` take `precision`, and
+    `torch` takes `device` and `dtype`. `openai` takes `api_key` and `base_url`, which also selects it; its
+    `model` is the server's name for one. An option that is `None` counts as not given. Raises `ModelError`.
     """
+    backend = backend or ("onnx" if options.get("base_url") is None else "openai")
     if backend not in _BACKENDS:
         raise ModelError(f"There is no back end {backend!r}. Choose one of: {', '.join(_BACKENDS)}.")
     load = _BACKENDS[backend]
@@ -31,7 +33,7 @@ def load_model(model: str | Path | None = None, *, backend: str = "onnx", **opti
             f"The {backend} back end has no option `{min(unknown)}`. "
             f"Leave it out; it takes {', '.join(accepted)}."
         )
-    if model is not None:
+    if model is not None or backend == "openai":  # A server has its own models.
         return load(model, **options)
     loaded, note = with_default_model(lambda default: load(default, **options))
     if note:
@@ -93,10 +95,18 @@ def _load_browser(
     return BrowserModel(folder, context=_choose_context(context, manifest.shape), format=format)
 
 
+def _load_openai(model: str | Path | None, base_url: str | None = None, api_key: str | None = None) -> Model:
+    _require_extra("openai", "openai")
+    from tabcall_native.remote import Endpoint, RemoteModel
+
+    return RemoteModel(str(model or ""), Endpoint(base_url, api_key))
+
+
 _BACKENDS: dict[str, Callable[..., Model]] = {
     "onnx": _load_onnx,
     "torch": _load_torch,
     "browser": _load_browser,
+    "openai": _load_openai,
 }
 
 

@@ -20,10 +20,11 @@ def provided(name: str) -> Any:
     )
 
 
-def load_model(model: Any = None, *, backend: str = "onnx", **options: Any) -> Model:
+def load_model(model: Any = None, *, backend: str | None = None, **options: Any) -> Model:
     """Load a hub id, or a folder with a checkpoint or a bundle, on the `onnx`, `torch` or `browser` back end.
 
     All take `context`; `onnx` and `browser` take `precision`; `torch` takes `device` and `dtype`.
+    With `base_url` or `backend="openai"`, it is a model on a Chat Completions server, and takes `api_key`.
     Raises `ModelError`.
     """
     loaded: Model = provided("load_model")(model, backend=backend, **options)

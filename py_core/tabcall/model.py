@@ -40,6 +40,8 @@ class Request:
 class Model(ABC):
     """Writes replies. Use it in a `with` block, or call `close`, to free what it holds."""
 
+    name: str = "unnamed"
+
     @abstractmethod
     def generate(self, request: Request) -> AsyncGenerator[ModelEvent, None]:
         """Stream one reply, ending with `Replied`. Closing the stream early stops the work."""

@@ -40,6 +40,8 @@ def _write(reply: ScriptedReply, format: str) -> str:
 class ScriptedModel(Model):
     """Gives each of `replies` in turn, as raw text for the real parser. `requests` holds what it was sent."""
 
+    name = "scripted"
+
     def __init__(self, replies: Iterable[ScriptedReply], *, format: str = "hermes") -> None:
         self.requests: list[Request] = []
         self._replies, self._format = write_script(replies, format), format

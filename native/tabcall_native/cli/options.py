@@ -16,6 +16,15 @@ ModelOption = Annotated[
     str | None,
     typer.Option(help="A hub id, or a folder with a checkpoint or a bundle.", show_default="Qwen/Qwen3-0.6B"),
 ]
+BackendOption = Annotated[
+    str | None, typer.Option(help="onnx, torch, browser or openai.", show_default="onnx")
+]
+BaseUrlOption = Annotated[
+    str | None,
+    typer.Option(help="Use this OpenAI-compatible server, on which --model names a model. It ends in /v1."),
+]
+PrecisionOption = Annotated[str | None, typer.Option(help="int8 or fp32.", show_default="int8")]
+ContextOption = Annotated[int | None, typer.Option(help="The most tokens in a prompt and its reply.")]
 
 
 def with_model(model: str | None, use: Callable[[str], T]) -> tuple[T, str | None]:

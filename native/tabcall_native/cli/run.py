@@ -5,17 +5,23 @@ import json
 import sys
 from contextlib import redirect_stdout, suppress
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from tabcall import Agent, Result, load_model
-from tabcall.errors import RequestError
+from tabcall.errors import ModelError, RequestError
 from tabcall.run import Run
 from tabcall.wire import jsonable
-from tabcall_native.cli.options import ModelOption, read_app, with_model
+from tabcall_native.cli.options import (
+    BackendOption,
+    BaseUrlOption,
+    ContextOption,
+    ModelOption,
+    PrecisionOption,
+    read_app,
+)
 from tabcall_native.cli.terminal import Printer, ask_approval, notes
 
 
@@ -23,9 +29,10 @@ def run(
     app: Annotated[Path, typer.Argument(help="A Python file with tools.")],
     prompt: Annotated[str | None, typer.Argument(help="Without one, chat in the terminal.")] = None,
     model: ModelOption = None,
-    backend: Annotated[str, typer.Option(help="onnx, torch or browser.")] = "onnx",
-    precision: Annotated[str | None, typer.Option(help="int8 or fp32.", show_default="int8")] = None,
-    context: Annotated[int | None, typer.Option(help="The most tokens in a prompt and its reply.")] = None,
+    backend: BackendOption = None,
+    base_url: BaseUrlOption = None,
+    precision: PrecisionOption = None,
+    context: ContextOption = None,
     tool_choice: Annotated[str | None, typer.Option(help="auto, required, none, or a tool's name.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")] = False,
 ) -> None:
@@ -34,11 +41,7 @@ def run(
         raise RequestError("--json reports one run, so it needs a prompt. Add one after the app file.")
     with redirect_stdout(sys.stderr if as_json else sys.stdout):  # A tool's prints must not spoil the JSON.
         application = read_app(app)
-        loaded, note = with_model(
-            model, partial(load_model, backend=backend, precision=precision, context=context)
-        )
-        if note:
-            notes.print(note, style="yellow")
+        loaded = load_model(model, backend=backend, base_url=base_url, precision=precision, context=context)
         with loaded:
             approve = ask_approval if prompt is None or sys.stdin.isatty() else None
             agent = application.agent(loaded, approve=approve, tool_choice=tool_choice)
@@ -67,8 +70,10 @@ def _chat(agent: Agent) -> None:
         try:
             with suppress(KeyboardInterrupt):
                 asyncio.run(_show(turn))
-        except RequestError as error:
+        except (RequestError, ModelError) as error:
             notes.print(f"Error: {error}", style="red")
+            if turn.result.tool_calls:  # A model that forgot them would run them again.
+                history = turn.result
         else:
             history = turn.result
 

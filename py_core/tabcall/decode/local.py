@@ -31,7 +31,7 @@ class LocalModel(Model):
     def __init__(
         self, card: Card, tokenizer: Tokenizer, stepper: Stepper, *, format: str | None = None
     ) -> None:
-        self.card = card
+        self.card, self.name = card, card.name
         self.profile = replace(profile_for(card), format=format) if format else profile_for(card)
         self._syntax = syntax_of(self.profile.format)
         self._lexicon = Lexicon(card, tokenizer)
