@@ -18,7 +18,11 @@ class AppError(TabcallError):
 
 
 class RequestError(TabcallError, ValueError):
-    """The messages or settings of a run are not usable."""
+    """The messages or settings are not usable. In a chat completion, `option` is the one at fault."""
+
+    def __init__(self, message: str, option: str | None = None) -> None:
+        super().__init__(message)
+        self.option = option
 
 
 class ContextOverflow(RequestError):

@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from tabcall.completions import complete, read_request, stream
-from tabcall.errors import RequestError
+from support.toy import Insister, hermes, toy_model
+from tabcall.completions import BrokenPromise, complete, read_request, stream
+from tabcall.errors import ContextOverflow, RequestError
 from tabcall.testing import ScriptedModel
 
 TIDE = {"type": "object", "properties": {"port": {"type": "string"}}, "required": ["port"]}
@@ -12,6 +13,16 @@ BODY = {
     "messages": [{"role": "user", "content": "Tides?"}],
     "tools": [{"type": "function", "function": {"name": "tide", "parameters": TIDE}}],
 }
+AGE = {"properties": {"name": {"type": "string"}, "age": {"type": "integer", "maximum": 120}}}
+
+
+def schema_format(schema):
+    return {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
+
+
+def allowing(mode, *names):
+    tools = [{"type": "function", "function": {"name": name}} for name in names]
+    return {"type": "allowed_tools", "allowed_tools": {"mode": mode, "tools": tools}}
 
 
 def call(port):
@@ -19,28 +30,33 @@ def call(port):
 
 
 async def choice_for(text):
-    [choice] = (await complete(ScriptedModel([text]), BODY, "toy"))["choices"]
+    [choice] = (await complete(ScriptedModel([text]), BODY))["choices"]
     return choice
 
 
 async def chunks_for(text, **options):
-    return [chunk async for chunk in stream(ScriptedModel([text]), BODY | options, "toy")]
+    return [chunk async for chunk in stream(ScriptedModel([text]), BODY | options)]
 
 
 async def test_text_and_reasoning_are_kept_apart():
-    completion = await complete(ScriptedModel(["<think>Hm.</think>High at noon."]), BODY, "toy")
+    completion = await complete(ScriptedModel(["<think>Hm.</think>High at noon."]), BODY)
     [choice] = completion["choices"]
-    assert choice["message"] == {"role": "assistant", "content": "High at noon.", "reasoning_content": "Hm."}
+    assert choice["message"] == {
+        "role": "assistant",
+        "content": "High at noon.",
+        "refusal": None,
+        "reasoning_content": "Hm.",
+    }
     assert (completion["object"], completion["model"], choice["finish_reason"]) == (
         "chat.completion",
-        "toy",
+        "scripted",
         "stop",
     )
     assert completion["usage"]["total_tokens"] == 0
 
 
 async def test_an_empty_reply_has_empty_content():
-    assert (await choice_for(""))["message"] == {"role": "assistant", "content": ""}
+    assert (await choice_for(""))["message"]["content"] == ""
 
 
 async def test_calls_are_handed_back():
@@ -76,15 +92,18 @@ async def test_a_reply_with_an_unfinished_call_ends_with_length():
 
 async def test_usage_is_streamed_last_and_only_when_asked_for():
     assert not any("usage" in chunk for chunk in await chunks_for("Hi"))
-    last = (await chunks_for("Hi", stream_options={"include_usage": True}))[-1]
+    *others, last = await chunks_for("Hi", stream_options={"include_usage": True})
+    assert {chunk["usage"] for chunk in others} == {None}
     assert (last["choices"], last["usage"]["prompt_tokens"]) == ([], 0)
 
 
 def test_options_become_settings_and_defaults_pass():
     choice = {"type": "function", "function": {"name": "tide"}}
     options = {"max_completion_tokens": 9, "stop": "END", "tool_choice": choice, "n": 1, "audio": None}
-    settings = read_request(BODY | options).settings
+    options |= {"max_tokens": 5, "top_p": 0, "chat_template_kwargs": {"enable_thinking": True}}
+    settings = read_request(BODY | options)[0].settings
     assert (settings.max_tokens, settings.stop, settings.tool_choice) == (9, ("END",), "tide")
+    assert settings.thinking and settings.top_p < 1e-6
 
 
 @pytest.mark.parametrize(
@@ -93,7 +112,15 @@ def test_options_become_settings_and_defaults_pass():
         {"n": 2},
         {"logprobs": True},
         {"functions": []},
-        {"response_format": {"type": "json_object"}},
+        {"response_format": {"type": "json_schema"}},
+        {"response_format": schema_format({"type": "array"})},
+        {"response_format": schema_format({"properties": {"a": {"type": "text"}}})},
+        {"reasoning_effort": "high"},
+        {"chat_template_kwargs": {"date": "today"}},
+        {"stream": "yes"},
+        {"temperature": 2.5},
+        {"tool_choice": {"type": "custom", "custom": {"name": "tide"}}},
+        {"tool_choice": allowing("auto", "sail")},
         {"temperature": -1},
         {"tool_choice": "sail"},
         {"messages": "Hi"},
@@ -102,5 +129,54 @@ def test_options_become_settings_and_defaults_pass():
     ],
 )
 def test_what_cannot_be_honoured_is_refused_by_name(options):
-    with pytest.raises(RequestError, match=rf"\b{next(iter(options))}\b"):
+    [name] = options
+    with pytest.raises(RequestError, match=rf"\b{name}\b") as caught:
         read_request(BODY | options)
+    assert caught.value.option == name
+
+
+@pytest.mark.parametrize(
+    ("choice", "offered", "word"),
+    [
+        (allowing("auto", "tide"), ["tide"], "auto"),
+        (allowing("required", "none", "tide", "tide"), ["none", "tide"], "required"),
+        ({"type": "function", "function": {"name": "none"}}, ["none"], "required"),
+    ],
+)
+def test_tool_choice_narrows_the_tools(choice, offered, word):
+    request, _ = read_request(BODY | {"tools": [*BODY["tools"], {"name": "none"}], "tool_choice": choice})
+    assert [tool["function"]["name"] for tool in request.offered()] == offered
+    assert request.settings.tool_choice == word
+
+
+@pytest.mark.parametrize("format", ["hermes", "smollm2", "llama3"])
+@pytest.mark.parametrize("response_format", [{"type": "json_object"}, schema_format(AGE)])
+async def test_the_grammar_holds_an_answer_to_its_format(response_format, format):
+    model = toy_model(Insister('{"name": "Ada", "age": 36} Anything else?'), format=format)
+    [choice] = (await complete(model, BODY | {"response_format": response_format}))["choices"]
+    assert (choice["message"]["content"], choice["finish_reason"]) == ('{"name": "Ada", "age": 36}', "stop")
+
+
+async def test_an_answer_that_breaks_its_schema_is_neither_bent_nor_passed():
+    body = BODY | {"response_format": schema_format(AGE)}
+    model = toy_model(Insister('{"name": "Ada", "age": 150}'))
+    with pytest.raises(BrokenPromise, match="age is 150, but must be at most 120"):
+        await complete(model, body)
+    with pytest.raises(BrokenPromise, match="not JSON"):
+        await complete(model, body | {"stop": "Ada"})
+    assert (await complete(model, body | {"max_tokens": 5}))["choices"][0]["finish_reason"] == "length"
+
+
+async def test_only_a_strict_tools_call_must_fit():
+    model = toy_model(Insister(hermes("greet", '{"name": "Ada", "age": 150}')))
+    greet = {"name": "greet", "parameters": AGE}
+    [choice] = (await complete(model, BODY | {"tools": [greet]}))["choices"]
+    assert "150" in choice["message"]["tool_calls"][0]["function"]["arguments"]
+    with pytest.raises(BrokenPromise, match="strict tool greet"):
+        await complete(model, BODY | {"tools": [greet | {"strict": True}]})
+
+
+async def test_a_long_conversation_is_refused_rather_than_cut_unseen():
+    turn = [{"role": "user", "content": "Go on. " * 20}, {"role": "assistant", "content": "Yes."}]
+    with pytest.raises(ContextOverflow, match="old messages"):
+        await complete(toy_model(Insister("Hi")), {"messages": turn * 9 + turn[:1]})

@@ -6,6 +6,7 @@ from io import TextIOWrapper
 import typer
 
 from tabcall.errors import TabcallError
+from tabcall_native.cli.api import api
 from tabcall_native.cli.export import export
 from tabcall_native.cli.run import run
 from tabcall_native.cli.site import build, serve
@@ -17,7 +18,7 @@ commands = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in serve, build, run, export:
+for command in serve, build, run, api, export:
     commands.command()(command)
 
 

@@ -49,9 +49,9 @@ class Session:
         return session
 
     def attach(self, card: str, format: str | None, engine: Engine) -> None:
-        known = Card(**json.loads(card))
-        self.name = known.name
-        self.model = LocalModel(known, PageTokenizer(engine), PageStepper(engine), format=format)
+        self.model = LocalModel(
+            Card(**json.loads(card)), PageTokenizer(engine), PageStepper(engine), format=format
+        )
 
     def idle(self) -> None:
         """Import what the first call will need, at a moment when nobody is waiting."""
@@ -121,9 +121,9 @@ class Session:
     async def _complete(self, job: int, request: str) -> None:
         body = json.loads(request)
         if not body.get("stream"):
-            self._page.emit(job, json.dumps(await completions.complete(self.model, body, self.name)))
+            self._page.emit(job, json.dumps(await completions.complete(self.model, body)))
             return
-        async with aclosing(completions.stream(self.model, body, self.name)) as chunks:
+        async with aclosing(completions.stream(self.model, body)) as chunks:
             async for chunk in chunks:
                 self._page.emit(job, json.dumps(chunk))
 

@@ -1,0 +1,72 @@
+"""The `openai` back end on llama.cpp's own server."""
+
+import json
+import re
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from support.crowd import multiply
+from support.models import QWEN3_TOKENIZER
+from tabcall import Agent, load_model
+from tabcall.errors import ContextOverflow
+from tabcall_export import STAND_IN_MODEL
+from tabcall_export.checkpoint import Checkpoint
+
+PROGRAM = shutil.which("llama-server")
+
+pytestmark = [
+    pytest.mark.full,
+    pytest.mark.skipif(not PROGRAM, reason="llama-server is not on the PATH; conda-forge's llama.cpp has it"),
+]
+
+
+@pytest.fixture(scope="module")
+def weights():
+    checkpoint = Checkpoint.open(STAND_IN_MODEL)
+    checkpoint.weight_files()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(Path(__file__).parents[3] / "bench")
+        from peers.install import gguf_weights
+
+    return gguf_weights(checkpoint.folder, "Q8_0") / "model.gguf"
+
+
+@pytest.fixture(scope="module")
+def url(weights, tmp_path_factory):
+    """SmolLM2's own template knows no tools. Qwen3's has the same turn markers."""
+    template = json.loads((QWEN3_TOKENIZER / "tokenizer_config.json").read_bytes())["chat_template"]
+    command = [PROGRAM, "--model", weights, "--jinja", "--chat-template", template, "--ctx-size", "1024"]
+    command += ["--host", "127.0.0.1", "--port", "0", "--api-key", "secret", "--threads", "2", "--offline"]
+    log = tmp_path_factory.mktemp("llama") / "log"
+    with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as server:
+        try:
+            deadline = time.monotonic() + 120
+            while not (found := re.search(r"listening on (http://127\.0\.0\.1:\d+)\s", log.read_text())):
+                assert server.poll() is None and time.monotonic() < deadline, log.read_text()
+                time.sleep(0.2)
+            yield f"{found[1]}/v1"
+        finally:
+            server.terminate()
+
+
+@pytest.fixture
+def agent(url):
+    return Agent(load_model(base_url=url, api_key="secret"), [multiply], max_tokens=100, thinking=False)
+
+
+def test_a_round_trip(agent):
+    result = agent.run_sync("What's 1234 times 5678?", tool_choice="multiply", after_result="none")
+    assert [(call.name, call.arguments) for call in result.tool_calls] == [
+        ("multiply", {"a": 1234, "b": 5678})
+    ]
+    assert "7006652" in result.output.replace(",", "")
+    assert result.usage.prompt_tokens > result.usage.cached_tokens > 0
+
+
+def test_a_prompt_that_is_too_long(agent):
+    with pytest.raises(ContextOverflow):
+        agent.run_sync("word " * 2000)
