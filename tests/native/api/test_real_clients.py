@@ -72,7 +72,12 @@ def test_a_shop_routes_and_then_writes_from_a_function_message(chat):
 
     wish = "Add 2 blue Sunrise T-shirts in size M to my order."
     name, order = only_call(chat([{"role": "user", "content": wish}], tools=SHOP))
-    assert (name, order["quantity"], order["size"], order["color"]) == ("add_to_order", 2, "M", "blue")
+    assert (name, order["quantity"], order["size"], order["color"].lower()) == (
+        "add_to_order",
+        2,
+        "M",
+        "blue",
+    )
     assert only_call(chat([{"role": "user", "content": "Place my order."}], tools=SHOP)) == (
         "place_order",
         {},

@@ -27,7 +27,7 @@ pytestmark = [
 @pytest.fixture(scope="module")
 def weights():
     checkpoint = Checkpoint.open(STAND_IN_MODEL)
-    checkpoint.weight_files()
+    checkpoint.fetch_weights()
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(Path(__file__).parents[3] / "bench")
         from peers.install import gguf_weights
