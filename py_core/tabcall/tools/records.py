@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaWarningKind
-from pydantic_core import SchemaError, SchemaValidator, core_schema
+from pydantic_core import SchemaError, SchemaValidator, core_schema, to_jsonable_python
 from typing_extensions import is_typeddict
 
 from tabcall.errors import ToolDefinitionError
@@ -46,7 +46,8 @@ class Record:
         with _explaining_unusable_types(), _allowing_typing_typeddict():
             self._adapter: TypeAdapter[Any] = TypeAdapter(annotation)
             self._adapter.rebuild()  # An undefined name would otherwise surface at the first call.
-            self._validator = SchemaValidator(_with_literal_members(self._adapter.core_schema))
+            schema = _with_choices_as_json(self._adapter.core_schema)
+            self._validator = SchemaValidator(schema, _use_prebuilt=False)  # Or a model would keep its own.
 
     @cached_property
     def schema(self) -> Schema:
@@ -90,20 +91,31 @@ class _Generator(GenerateJsonSchema):
         return field.get("init") is not False and super().field_is_present(field)
 
 
-def _with_literal_members(part: Any) -> Any:
-    """Pydantic describes `Literal[Size.S]` by the member's value, but then takes only the member itself."""
+def _with_choices_as_json(part: Any) -> Any:
+    """Pydantic describes `Literal[Size.S]`, or a member that is a tuple, as JSON that it then refuses."""
     if type(part) is list:
-        return list(map(_with_literal_members, part))
+        return list(map(_with_choices_as_json, part))
     if type(part) is not dict:
         return part
-    expected = part.get("expected", ()) if part.get("type") == "literal" else ()
-    if members := [value for value in expected if isinstance(value, Enum)]:
-        return core_schema.no_info_before_validator_function(
-            lambda given: next((member for member in members if member.value == given), given),
-            core_schema.literal_schema(list(expected)),
-            ref=part.get("ref"),
-        )
-    return {key: _with_literal_members(value) for key, value in part.items()}
+    match part:
+        case {"type": "literal", "expected": list(choices)}:
+            refused = [each for each in choices if isinstance(each, Enum) or not _is_json(each)]
+        case {"type": "enum", "members": list(choices)}:
+            refused = [each for each in choices if not _is_json(each.value)]
+        case _:
+            return {key: _with_choices_as_json(value) for key, value in part.items()}
+    if not refused:
+        return part
+    forms = [(to_jsonable_python(each, serialize_unknown=True), each) for each in refused]
+    return core_schema.no_info_before_validator_function(
+        lambda given: next((choice for form, choice in forms if form == given), given),
+        {key: value for key, value in part.items() if key != "ref"},
+        ref=part.get("ref"),
+    )
+
+
+def _is_json(value: Any) -> bool:
+    return isinstance(value, str | int | float | None)
 
 
 def _without_labels(schema: Schema) -> Schema:
@@ -136,6 +148,8 @@ def _inline_single_uses(schema: Schema) -> Schema:
 
 def _with_exact_integers(value: Any, given: Any) -> Any:
     """Undo Pydantic's rounding of integers into `float` fields. In Python an int serves as a float."""
+    if isinstance(value, Enum):  # It may be a tuple too.
+        return value
     if type(value) is float:
         return given if type(given) is int and float(given) == value else value
     if isinstance(given, list) and isinstance(value, list | tuple) and len(value) == len(given):

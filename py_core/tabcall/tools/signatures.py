@@ -35,6 +35,7 @@ class Signature:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
+        self._by_position = _needs_positions(function)
         fixed = _fixed_keywords(function)
         namespaces = _namespaces(innermost(function))
         declared = [_resolved(p, *namespaces) for p in _parameters(function) if p.name not in fixed]
@@ -48,7 +49,14 @@ class Signature:
 
     def as_record(self, only: Container[str] | None = None) -> Any:
         """The parameters as a TypedDict, which unlike a Pydantic model reserves no field names."""
-        fields = {name: _field(p) for name, p in self.named.items() if only is None or name in only}
+        fields = {}
+        for name in (name for name in self.named if only is None or name in only):
+            try:
+                fields[name] = _field(self.named[name])
+            except TypeError as error:  # `Final` and `ClassVar` qualify variables, and are not types.
+                raise ToolDefinitionError(
+                    f"{str(error).rstrip('.')}. Annotate {name!r} with a plain type."
+                ) from None
         build: Any = typing_extensions.TypedDict
         extra = {} if self.rest is None else {"extra_items": _annotation(self.rest)}
         return build("Arguments", fields, total=False, **extra)
@@ -58,9 +66,10 @@ class Signature:
         keywords = {name: value for name, value in arguments.items() if name not in self._hidden}
         keywords |= dict.fromkeys(self._state, state)
         has_star = any(p.kind is p.VAR_POSITIONAL and p.name in self.named for p in self._all)
+        by_position = has_star or self._by_position
         positional = []
         for p in self._all:
-            if p.kind is p.POSITIONAL_ONLY or (has_star and p.kind is p.POSITIONAL_OR_KEYWORD):
+            if p.kind is p.POSITIONAL_ONLY or (by_position and p.kind is p.POSITIONAL_OR_KEYWORD):
                 positional.append(keywords.pop(p.name, p.default))
             elif has_star and p.kind is p.VAR_POSITIONAL:
                 positional.extend(keywords.pop(p.name, ()))
@@ -114,6 +123,23 @@ def _parameters(function: Callable[..., Any]) -> list[Parameter]:
         raise ToolDefinitionError(
             f"{function!r} has no signature to read. Wrap it in a function with named parameters."
         ) from None
+
+
+def _needs_positions(function: Any) -> bool:
+    """Whether a wrapper takes no keywords, though the signature that it shows has names."""
+    if isinstance(function, functools.partial):
+        return _needs_positions(function.func)
+    if not hasattr(function, "__wrapped__"):
+        return False
+    if hasattr(function, "register") and hasattr(function, "registry"):  # `functools.singledispatch`
+        return True
+    if hasattr(function, "register"):
+        raise ToolDefinitionError(
+            "A `singledispatchmethod` hides its real signature. Wrap it in a function with named parameters."
+        )
+    flags = function.__code__.co_flags if hasattr(function, "__code__") else 0
+    only_star = flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS) == inspect.CO_VARARGS
+    return only_star or _needs_positions(function.__wrapped__)
 
 
 def _fixed_keywords(function: Any) -> set[str]:

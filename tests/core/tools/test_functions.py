@@ -2,10 +2,10 @@ import functools
 import json
 from datetime import date
 from enum import Enum, IntEnum
-from typing import Annotated, Literal, NotRequired, TypedDict, Unpack
+from typing import Annotated, ClassVar, Final, Literal, NotRequired, TypedDict, Unpack
 
 import pytest
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from tabcall.errors import InvalidArguments, ToolDefinitionError
 from tabcall.tools import State, Tool, as_tools
@@ -39,6 +39,65 @@ async def test_enum_members_arrive_in_literals_and_as_keys():
         Tool(order).validate({"sizes": ["l"], "counts": {}})
     with pytest.raises(InvalidArguments, match='counts cannot have the key "2"'):
         Tool(order).validate({"sizes": [], "counts": {"2": 2}})
+
+
+class Paper(Enum):
+    A4 = (210, 297)
+    DATED = date(2020, 1, 1)
+
+
+class Margin(tuple, Enum):
+    NARROW = (1.0, 2.5)
+
+
+class Job(BaseModel):
+    papers: list[Paper]
+    cover: Literal[Paper.A4] | None = None
+
+
+async def test_members_arrive_whose_values_are_not_json():
+    def print_on(paper: Paper, margin: Margin, job: Job):
+        return paper, margin, job
+
+    job = {"papers": [[210, 297], "2020-01-01"], "cover": [210, 297]}
+    assert await Tool(print_on).call({"paper": [210, 297], "margin": [1, 2.5], "job": job}) == (
+        Paper.A4,
+        Margin.NARROW,
+        Job(papers=[Paper.A4, Paper.DATED], cover=Paper.A4),
+    )
+    with pytest.raises(InvalidArguments, match=r"papers\[0\]"):
+        Tool(Job).validate({"papers": [[297, 210]]})
+
+
+@pytest.mark.parametrize("annotation", [Final[int], ClassVar[int], Final, (int, str)])
+def test_an_annotation_that_is_no_type_is_refused_by_name(annotation):
+    def wait(seconds=None):
+        return seconds
+
+    wait.__annotations__ = {"seconds": annotation}
+    with pytest.raises(ToolDefinitionError, match="The type of 'seconds' is unusable"):
+        Tool(wait)
+
+
+async def test_wrappers_that_take_no_keywords_get_positions():
+    @functools.singledispatch
+    def double(value: int | str, times: int = 2):
+        return " ".join([value] * times)
+
+    double.register(int, lambda number, times: number * times)
+    assert [await Tool(double).call({"value": value}) for value in ("no", 4)] == ["no no", 8]
+    starred = functools.wraps(multiply)(lambda *arguments: multiply(*arguments))
+    assert await Tool(starred).call({"a": 4}) == 8
+
+
+def test_a_singledispatchmethod_is_refused():
+    class Printer:
+        @functools.singledispatchmethod
+        def show(self, value: int):
+            return value
+
+    with pytest.raises(ToolDefinitionError, match="Wrap it in a function"):
+        Tool(Printer().show)
 
 
 async def test_async_functions_and_generators_are_run_to_the_end():
