@@ -202,7 +202,7 @@ def _pairs(calls: list[Message], results: list[Message]) -> list[tuple[Message, 
 def instructed(messages: list[Message], *instructions: str) -> list[Message]:
     """The conversation with `instructions` in its first system message: most templates read no other."""
     if not instructions:
-        return messages
+        return list(messages)
     own = [message["content"] for message in messages[:1] if message["role"] == "system"]
     return [
         {"role": "system", "content": "\n\n".join(dict.fromkeys([*instructions, *own]))},
