@@ -122,6 +122,7 @@ def test_options_become_settings_and_defaults_pass():
         {"tool_choice": {"type": "custom", "custom": {"name": "tide"}}},
         {"tool_choice": allowing("auto", "sail")},
         {"temperature": -1},
+        {"top_k": 2**64},
         {"tool_choice": "sail"},
         {"messages": "Hi"},
         {"messages": []},
