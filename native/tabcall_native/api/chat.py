@@ -2,19 +2,19 @@
 
 import asyncio
 import json
-from collections.abc import AsyncGenerator, Coroutine
+from collections.abc import Coroutine
 from contextlib import aclosing, suppress
 from typing import Any
 
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from tabcall import completions
-from tabcall.errors import RequestError, TabcallError
+from tabcall.errors import RequestError
 from tabcall.model import Model
-from tabcall_native.api.errors import describe, respond
+from tabcall_native.api.errors import respond
+from tabcall_native.api.streaming import send_events
 
 MAX_BODY_BYTES = 16 * 2**20
 
@@ -41,9 +41,7 @@ class Chat:
             return
         async with aclosing(completions.stream(self._model, body)) as chunks:
             first = await anext(chunks)  # Before the headers, so that a refusal still has its status.
-            headers = {"Cache-Control": "no-cache"}
-            response = StreamingResponse(_events(first, chunks), 200, headers, "text/event-stream")
-            await response.stream_response(send)
+            await send_events(first, chunks, send)
 
 
 async def _read_body(request: Request) -> dict[str, Any]:
@@ -60,21 +58,6 @@ async def _read_body(request: Request) -> dict[str, Any]:
     if not isinstance(body, dict):
         raise RequestError('The body must be a JSON object. Write it as {"messages": [...]}.')
     return body
-
-
-async def _events(first: Any, rest: AsyncGenerator[Any, None]) -> AsyncGenerator[str, None]:
-    yield _event(first)
-    try:
-        async for chunk in rest:
-            yield _event(chunk)
-    except TabcallError as error:
-        yield _event(describe(error)[1])
-    else:
-        yield "data: [DONE]\n\n"
-
-
-def _event(data: Any) -> str:
-    return f"data: {json.dumps(data)}\n\n"
 
 
 async def _until_hang_up(receive: Receive, work: Coroutine[Any, Any, None]) -> None:

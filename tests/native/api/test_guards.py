@@ -20,6 +20,7 @@ from support.tiny import tiny_checkpoint
 from support.toy import Insister, toy_model
 from tabcall.events import TextDelta
 from tabcall.model import Model
+from tabcall_export import cached_bundle
 from tabcall_native.api.chat import MAX_BODY_BYTES
 from tabcall_native.cli import commands
 
@@ -134,6 +135,12 @@ def test_a_full_queue_answers_429_until_a_client_leaves(stream, caplog):
     assert not [record for record in caplog.records if record.levelno >= logging.WARNING]
 
 
+def test_a_stream_is_sent_as_it_is_written():
+    with api_thread(Endless()) as url, client_of(url) as client:
+        chunks = client.chat.completions.create(model="any", stream=True, timeout=30, **HELLO)
+        assert next(chunks).choices[0].delta.content == "And"
+
+
 def test_an_unexpected_failure_keeps_its_details_to_the_log():
     model = Endless()
     model.news = None
@@ -143,13 +150,13 @@ def test_an_unexpected_failure_keeps_its_details_to_the_log():
 
 
 def test_a_crowd_gets_its_own_answers_or_429():
-    options = ["--model", tiny_checkpoint(), "--precision", "fp32", "--queue", 24]
+    options = ["--model", cached_bundle(tiny_checkpoint(), "fp32"), "--queue", 24]
     with api_process(*options, stderr=subprocess.PIPE) as (url, process):
         outcomes = crowd(url)
         answered = {number: each for number, each in enumerate(outcomes) if each not in (BUSY, HUNG_UP)}
         assert answered == {number: ask(url, question(number)) for number in answered}
         process.terminate()
-        assert "Traceback" not in process.stderr.read()
+        assert process.stderr.read() == ""
     assert outcomes.count(HUNG_UP) == REQUESTS // 4
     assert BUSY in outcomes and len(set(answered.values())) == len(answered) >= 16
     assert process.returncode == 0
