@@ -1,0 +1,54 @@
+"""One reply to one case."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from tabcall.agent import Agent
+from tabcall.errors import TabcallError
+from tabcall.evaluation.cases import Case
+from tabcall.evaluation.scoring import Mistake, score
+from tabcall.events import Replied, ToolCall, ToolResult, Usage
+from tabcall.model import Model
+from tabcall.tools import Tool, as_tools
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """What a model replied. It was right if there is no `mistake`."""
+
+    mistake: Mistake | None
+    calls: list[ToolCall] = field(default_factory=list)
+    """All that parsed, valid or not."""
+    content: str = ""
+    stopped: int = 0
+    """The calls that failed to parse or to validate, and so would not have reached a tool."""
+    finish_reason: str | None = None
+    usage: Usage = field(default_factory=Usage)
+    seconds: float = 0
+
+
+async def run_case(model: Model, case: Case, **settings: Any) -> Trial:
+    """Score an agent's first reply. No tool runs. `settings` override the case's.
+
+    Whatever keeps the model from replying, such as a prompt too long for it, is the mistake `error`.
+    """
+    try:
+        # The agent's own guards judge each call, and then nobody is there to approve it.
+        tools = [Tool(tool, requires_approval=True) for tool in as_tools(case.tools)]
+        agent = Agent(model, tools, instructions=case.instructions, max_steps=1, **case.settings)
+        events = [event async for event in agent.stream(history=case.messages, **settings)]
+    except Exception as error:  # One odd case must not cost a run of hours.
+        cause = str(error) if isinstance(error, TabcallError) else f"{type(error).__name__}: {error}"
+        return Trial(Mistake("error", cause))
+    replied = next(event for event in events if isinstance(event, Replied))
+    stopped = [event for event in events if isinstance(event, ToolResult) and event.status != "refused"]
+    calls = replied.reply.tool_calls
+    return Trial(
+        Mistake("invalid", stopped[0].content.removeprefix("Error: ")) if stopped else score(case, calls),
+        calls,
+        replied.reply.content,
+        len(stopped),
+        replied.finish_reason,
+        replied.usage,
+        replied.seconds,
+    )
