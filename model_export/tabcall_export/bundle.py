@@ -48,7 +48,7 @@ def cached_bundle(model: str | Path, precision: str | None = None) -> Path:
         Manifest.read(source).require_files(source)
         return source
     precision = precision or DEFAULT_PRECISION
-    identity, state = (source.resolve(), _listing(source)) if source.is_dir() else (model, [])
+    identity, state = (source.resolve(), listing(source)) if source.is_dir() else (model, [])
     label = re.sub(r"[^\w.-]+", "-", f"{Path(identity).name[:60]}-{precision[:10]}")
     home = cache_folder() / "bundles" / f"{label}-{_digest(str(identity), precision)}"
     folder = home / _digest(RECIPE, state)
@@ -85,7 +85,8 @@ def _names(manifest: Manifest) -> set[str]:
     return {MANIFEST, *(file.name for file in manifest.files)}
 
 
-def _listing(folder: Path) -> list[tuple[str, int, int]]:
+def listing(folder: Path) -> list[tuple[str, int, int]]:
+    """What changes when the model in `folder` does."""
     files = (path for pattern in ("*", "*/*.jinja") for path in folder.glob(pattern) if path.is_file())
     return sorted((path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files)
 

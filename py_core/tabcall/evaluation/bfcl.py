@@ -10,14 +10,12 @@ from tabcall.tools.schemas import Schema, rewrite, schema_of_type_name
 _ANSWERED = ("simple_python", "simple", "multiple", "parallel", "parallel_multiple")
 _UNANSWERED = ("irrelevance", "relevance")
 
+_Truths = dict[str, list[tuple[str, dict[str, Any]]]]
 
-def require_scorable(category: str) -> None:
-    """Raise `CaseError` for a category that needs another language, or tools that run."""
-    if category.removeprefix("live_") not in _ANSWERED + _UNANSWERED:
-        raise CaseError(
-            f"tabcall cannot score BFCL's category {category!r}. Use the single-turn Python ones: "
-            "simple_python, multiple, parallel, parallel_multiple, irrelevance and live_*."
-        )
+
+def is_scorable(category: str) -> bool:
+    """The other categories need another language, or tools that run."""
+    return category.removeprefix("live_") in _ANSWERED + _UNANSWERED
 
 
 def read_bfcl(text: str, answers: str = "", source: str = "BFCL") -> list[Case]:
@@ -27,7 +25,8 @@ def read_bfcl(text: str, answers: str = "", source: str = "BFCL") -> list[Case]:
     `run_case` to report, since the reader cannot mend someone else's data.
     """
     list(read_lines(text, source, lambda fields, _: _category(fields)))  # Others' answers have other shapes.
-    truths = dict(read_lines(answers, f"The answers to {source}", _truth))
+    truths: _Truths = {}
+    list(read_lines(answers, f"The answers to {source}", lambda fields, _: _add_truth(fields, truths)))
     return list(read_lines(text, source, lambda fields, _: _case(fields, truths)))
 
 
@@ -35,7 +34,11 @@ def _category(fields: dict[str, Any]) -> str:
     if not isinstance(fields.get("id"), str):
         raise CaseError("It has no `id`, such as simple_python_0, to tell its category. Add one.")
     category: str = fields["id"].rpartition("_")[0]
-    require_scorable(category)
+    if not is_scorable(category):
+        raise CaseError(
+            f"Its id puts it in the category {category!r}, which tabcall cannot score. Use BFCL's single-turn "
+            "Python ones: simple_python, multiple, parallel, parallel_multiple, irrelevance and live_*."
+        )
     return category
 
 
@@ -44,10 +47,13 @@ def _key(id: str) -> str:
     return id.partition("-")[0]
 
 
-def _truth(fields: dict[str, Any], _: int) -> tuple[str, list[tuple[str, dict[str, Any]]]]:
+def _add_truth(fields: dict[str, Any], truths: _Truths) -> None:
     match fields:
         case {"id": str(id), "ground_truth": list(calls)} if all(map(_is_answer, calls)):
-            return _key(id), [named for call in calls for named in call.items()]
+            truth = [named for call in calls for named in call.items()]
+            if truths.setdefault(_key(id), truth) != truth:
+                raise CaseError(f"{id} has another answer further up. Keep one.")
+            return
     raise CaseError('An answer looks like {"id": "...", "ground_truth": [{"tool": {"argument": [...]}}]}.')
 
 
@@ -55,7 +61,7 @@ def _is_answer(call: Any) -> bool:
     return isinstance(call, dict) and all(isinstance(arguments, dict) for arguments in call.values())
 
 
-def _case(fields: dict[str, Any], truths: dict[str, list[tuple[str, dict[str, Any]]]]) -> Case:
+def _case(fields: dict[str, Any], truths: _Truths) -> Case:
     match fields:
         case {"id": id, "question": [[_, *_] as turn], "function": list(functions)}:
             category, tools = _category(fields), [_tool(function) for function in functions]
@@ -82,10 +88,15 @@ def _name(name: str) -> str:
 
 def _tool(function: Any) -> dict[str, Any]:
     match function:
-        case {"name": str(name), "parameters": dict(parameters)}:
+        case {"name": str(name), "parameters": dict(parameters)} if _is_signature(parameters):
             parameters = rewrite(parameters | {"type": "object"}, _as_json_schema)
             return {"name": _name(name), "description": function.get("description"), "parameters": parameters}
-    raise CaseError('Each "function" needs a "name" and an object of "parameters".')
+    raise CaseError('Each "function" needs a "name", and "parameters" like {"properties": {...}, "required": [...]}.')
+
+
+def _is_signature(parameters: Schema) -> bool:
+    properties, required = parameters.get("properties") or {}, parameters.get("required") or []
+    return isinstance(properties, dict) and isinstance(required, list) and all(isinstance(name, str) for name in required)
 
 
 def _as_json_schema(schema: Schema) -> Schema:

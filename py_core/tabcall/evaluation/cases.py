@@ -1,7 +1,7 @@
 """A case, and the JSON Lines that both formats keep them in."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from tabcall.errors import TabcallError
 from tabcall.evaluation.patterns import Pattern, describe_fields
 from tabcall.events import Message
-from tabcall.tools import ToolSource
+from tabcall.tools import Tool
 
 T = TypeVar("T")
 
@@ -35,7 +35,8 @@ class Case:
     id: str
     category: str
     messages: list[Message]
-    tools: Sequence[ToolSource]
+    tools: Sequence[Tool | Mapping[str, Any]]
+    """A mapping has `name`, `description` and `parameters`, and is checked when the case is run."""
     expected: list[Expected] | None
     """In any order. Empty where the model should only talk, and None where any call is right."""
     instructions: str | None = None

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 Pattern: TypeAlias = Any
 
+_RULES = ("$any", "$optional", "$one_of", "$exact")
 _IGNORED_IN_TEXT = re.compile(r"[ ,./\-_*^]")
 
 
@@ -77,6 +78,12 @@ def require_known_rules(pattern: Pattern) -> None:
         case dict() | list():
             for part in pattern.values() if isinstance(pattern, dict) else pattern:
                 require_known_rules(part)
+
+
+def has_rules(pattern: Pattern) -> bool:
+    if isinstance(pattern, dict):
+        return any(key in _RULES or has_rules(part) for key, part in pattern.items())
+    return isinstance(pattern, list) and any(map(has_rules, pattern))
 
 
 def _is_optional(pattern: Pattern) -> bool:

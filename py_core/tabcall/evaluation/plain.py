@@ -8,8 +8,9 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from tabcall.app import App
+from tabcall.errors import InvalidArguments
 from tabcall.evaluation.cases import Case, CaseError, Expected, read_lines
-from tabcall.evaluation.patterns import require_known_rules
+from tabcall.evaluation.patterns import has_rules, require_known_rules
 from tabcall.messages import normalize
 from tabcall.tools import Tool
 
@@ -92,4 +93,9 @@ def _expected(call: _Call, tools: list[Tool]) -> Expected:
     for name in tool.parameters.get("required", ()):
         if name not in call.arguments:
             raise CaseError(f'{call.name} requires {name!r}. Give its value, or {{"$any": true}}.')
+    if not has_rules(call.arguments):
+        try:
+            tool.validate(call.arguments)
+        except InvalidArguments as error:
+            raise CaseError(f"{call.name} would refuse the expected call: {error}") from None
     return Expected(call.name, call.arguments)

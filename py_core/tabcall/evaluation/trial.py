@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tabcall.agent import Agent
-from tabcall.errors import TabcallError
+from tabcall.errors import ModelError, TabcallError
 from tabcall.evaluation.cases import Case
 from tabcall.evaluation.scoring import Mistake, score
 from tabcall.events import Replied, ToolCall, ToolResult, Usage
@@ -26,17 +26,24 @@ class Trial:
     usage: Usage = field(default_factory=Usage)
     seconds: float = 0
 
+    @property
+    def replied(self) -> bool:
+        return self.finish_reason is not None
+
 
 async def run_case(model: Model, case: Case, **settings: Any) -> Trial:
     """Score an agent's first reply. No tool runs. `settings` override the case's.
 
-    Whatever keeps the model from replying, such as a prompt too long for it, is the mistake `error`.
+    A case that cannot be put to the model, such as one too long for it, is the mistake `error`.
+    Raises `ModelError` if the model itself fails, which says nothing of how well it calls.
     """
     try:
         # The agent's own guards judge each call, and then nobody is there to approve it.
         tools = [Tool(tool, requires_approval=True) for tool in as_tools(case.tools)]
         agent = Agent(model, tools, instructions=case.instructions, max_steps=1, **case.settings)
         events = [event async for event in agent.stream(history=case.messages, **settings)]
+    except ModelError:
+        raise
     except Exception as error:  # One odd case must not cost a run of hours.
         cause = str(error) if isinstance(error, TabcallError) else f"{type(error).__name__}: {error}"
         return Trial(Mistake("error", cause))

@@ -1,0 +1,1 @@
+"""What `tabcall eval` needs of a host: files of cases, saved progress, and reports."""
