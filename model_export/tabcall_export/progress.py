@@ -18,6 +18,4 @@ def draws_bars() -> bool:
 
 def count_up(total: int, description: str) -> Iterable[int]:
     """`range(total)`, with a bar where there is a terminal to draw it."""
-    return track(
-        range(total), description, console=_console, transient=True, disable=not draws_bars()
-    )
+    return track(range(total), description, console=_console, transient=True, disable=not draws_bars())

@@ -7,6 +7,7 @@ import typer
 
 from tabcall.errors import TabcallError
 from tabcall_native.cli.api import api
+from tabcall_native.cli.evaluate import evaluate
 from tabcall_native.cli.export import export
 from tabcall_native.cli.run import run
 from tabcall_native.cli.site import build, serve
@@ -20,6 +21,7 @@ commands = typer.Typer(
 )
 for command in serve, build, run, api, export:
     commands.command()(command)
+commands.command("eval")(evaluate)
 
 
 def main() -> None:

@@ -14,4 +14,6 @@ def writing(folder: Path, cure: str) -> Iterator[None]:
         folder.mkdir(parents=True, exist_ok=True)
         yield
     except OSError as error:
-        raise TabcallError(f"Cannot write in {folder}: {error.strerror}. Free some space, or {cure}.") from None
+        raise TabcallError(
+            f"Cannot write in {folder}: {error.strerror}. Free some space, or {cure}."
+        ) from None

@@ -2,8 +2,10 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 from tabcall.app import App
@@ -24,6 +26,11 @@ def load_cases(paths: Iterable[Path], read_app: Callable[[Path], App], app: Path
     default = open_app(app.resolve()) if app else None
     files = {file.resolve(): file for path in paths for file in _files(path)}  # Each once.
     return [case for file in files.values() for case in _cases(file, open_app, default)]
+
+
+def first_of_each_category(cases: list[Case], limit: int | None) -> list[Case]:
+    places = defaultdict[str, Iterator[int]](count)
+    return [case for case in cases if limit is None or next(places[case.category]) < limit]
 
 
 def _files(path: Path) -> Iterator[Path]:

@@ -1,16 +1,38 @@
-"""A report as JSON, and back."""
+"""Reports on disk: JSON, which can be read back, and a page."""
 
 import json
 from dataclasses import asdict
+from datetime import datetime
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from tabcall.errors import RequestError
 from tabcall.evaluation import Comparison, Report, Share
+from tabcall_native.evaluation.disk import writing
+from tabcall_native.evaluation.page import render_page
 
 _VERSION = 1
+_CURE = "name another folder with --out"
+
+
+class Destination:
+    """`folder`, or else a new one named after the time. It is tried at once, so that no run is made in vain."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+        with writing(home := folder or Path(), _CURE):
+            TemporaryFile(dir=home).close()
+
+    def save(self, report: Report, comparison: Comparison | None) -> Path:
+        """Write report.json and report.html, and return the latter."""
+        folder = self._folder or Path("tabcall-eval", f"{datetime.now():%Y-%m-%d-%H%M%S-%f}")
+        with writing(folder, _CURE):
+            (folder / "report.json").write_text(dump_report(report, comparison), "utf-8")
+            (page := folder / "report.html").write_text(render_page(report, comparison), "utf-8")
+        return page
 
 
 def dump_report(report: Report, comparison: Comparison | None) -> str:

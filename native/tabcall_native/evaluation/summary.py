@@ -22,7 +22,7 @@ def _print_scores(report: Report) -> None:
         right = part.right
         table.add_row(printable(name), wording.fraction(right), f"{right.rate:.1%}", wording.interval(right))
     mistakes = [f"{wording.label(kind)} {count:,}" for kind, count in report.mistakes.items() if count]
-    answers.print(printable(wording.title(report)), style="bold")
+    answers.print(printable(wording.title(report.subject)), style="bold")
     answers.print(table)
     answers.print(f"Mistakes: {', '.join(mistakes) or 'none'}.")
     answers.print(wording.guard(report))

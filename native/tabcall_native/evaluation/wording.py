@@ -3,9 +3,9 @@
 from tabcall.evaluation import Comparison, Report, Share
 
 
-def title(report: Report) -> str:
-    subject = dict(report.subject)
-    named = f"{subject.pop('model', 'The default model')} on {subject.pop('backend', 'its back end')}"
+def title(subject: dict[str, str | int]) -> str:
+    subject = dict(subject)
+    named = f"{subject.pop('model', 'A model')} on {subject.pop('backend', 'a back end')}"
     return ", ".join([named, *(f"{label(option)} {value}" for option, value in subject.items())])
 
 

@@ -91,12 +91,18 @@ def _tool(function: Any) -> dict[str, Any]:
         case {"name": str(name), "parameters": dict(parameters)} if _is_signature(parameters):
             parameters = rewrite(parameters | {"type": "object"}, _as_json_schema)
             return {"name": _name(name), "description": function.get("description"), "parameters": parameters}
-    raise CaseError('Each "function" needs a "name", and "parameters" like {"properties": {...}, "required": [...]}.')
+    raise CaseError(
+        'Each "function" needs a "name", and "parameters" like {"properties": {...}, "required": [...]}.'
+    )
 
 
 def _is_signature(parameters: Schema) -> bool:
     properties, required = parameters.get("properties") or {}, parameters.get("required") or []
-    return isinstance(properties, dict) and isinstance(required, list) and all(isinstance(name, str) for name in required)
+    return (
+        isinstance(properties, dict)
+        and isinstance(required, list)
+        and all(isinstance(name, str) for name in required)
+    )
 
 
 def _as_json_schema(schema: Schema) -> Schema:

@@ -121,7 +121,9 @@ class Comparison:
 def compare(report: Report, other: Report) -> Comparison:
     """Two reports on the same cases in the same order. The order of calls and of keys does not count."""
     pairs = zip(report.results, other.results, strict=True)
-    return Comparison(other, [(ours, theirs) for ours, theirs in pairs if not _agree(ours.trial, theirs.trial)])
+    return Comparison(
+        other, [(ours, theirs) for ours, theirs in pairs if not _agree(ours.trial, theirs.trial)]
+    )
 
 
 def _agree(ours: Trial, theirs: Trial) -> bool:

@@ -7,8 +7,9 @@ from tabcall.agent import Agent
 from tabcall.errors import ModelError, TabcallError
 from tabcall.evaluation.cases import Case
 from tabcall.evaluation.scoring import Mistake, score
-from tabcall.events import Replied, ToolCall, ToolResult, Usage
-from tabcall.model import Model
+from tabcall.events import Event, Replied, ToolCall, ToolResult, Usage
+from tabcall.model import Model, Request
+from tabcall.settings import Settings
 from tabcall.tools import Tool, as_tools
 
 
@@ -35,18 +36,33 @@ async def run_case(model: Model, case: Case, **settings: Any) -> Trial:
     """Score an agent's first reply. No tool runs. `settings` override the case's.
 
     A case that cannot be put to the model, such as one too long for it, is the mistake `error`.
-    Raises `ModelError` if the model itself fails, which says nothing of how well it calls.
+    Raises `ModelError` if the model answers nothing at all, which says nothing of how well it calls.
     """
+    outcome = await _first_step(model, case, settings)
+    if isinstance(outcome, ModelError):
+        # A server may be down, may refuse this one case, or may have been busy. A greeting tells which.
+        async for _ in model.generate(
+            Request([{"role": "user", "content": "Hi"}], [], Settings(max_tokens=16))
+        ):
+            pass
+        outcome = await _first_step(model, case, settings)
+    if isinstance(outcome, Exception):
+        kind = "" if isinstance(outcome, TabcallError) else f"{type(outcome).__name__}: "
+        return Trial(Mistake("error", f"{kind}{outcome}"))
+    return _judge(case, outcome)
+
+
+async def _first_step(model: Model, case: Case, settings: dict[str, Any]) -> list[Event] | Exception:
     try:
         # The agent's own guards judge each call, and then nobody is there to approve it.
         tools = [Tool(tool, requires_approval=True) for tool in as_tools(case.tools)]
         agent = Agent(model, tools, instructions=case.instructions, max_steps=1, **case.settings)
-        events = [event async for event in agent.stream(history=case.messages, **settings)]
-    except ModelError:
-        raise
+        return [event async for event in agent.stream(history=case.messages, **settings)]
     except Exception as error:  # One odd case must not cost a run of hours.
-        cause = str(error) if isinstance(error, TabcallError) else f"{type(error).__name__}: {error}"
-        return Trial(Mistake("error", cause))
+        return error
+
+
+def _judge(case: Case, events: list[Event]) -> Trial:
     replied = next(event for event in events if isinstance(event, Replied))
     stopped = [event for event in events if isinstance(event, ToolResult) and event.status != "refused"]
     calls = replied.reply.tool_calls
