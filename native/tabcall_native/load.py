@@ -22,9 +22,7 @@ def load_model(model: str | Path | None = None, *, backend: str | None = None, *
     `torch` takes `device` and `dtype`. `openai` takes `api_key` and `base_url`, which also selects it; its
     `model` is the server's name for one. An option that is `None` counts as not given. Raises `ModelError`.
     """
-    backend = backend or ("onnx" if options.get("base_url") is None else "openai")
-    if backend not in _BACKENDS:
-        raise ModelError(f"There is no back end {backend!r}. Choose one of: {', '.join(_BACKENDS)}.")
+    backend = choose_backend(backend, options.get("base_url"))
     load = _BACKENDS[backend]
     options = {name: value for name, value in options.items() if value is not None}
     _, *accepted = signature(load).parameters
@@ -39,6 +37,14 @@ def load_model(model: str | Path | None = None, *, backend: str | None = None, *
     if note:
         announce(note)
     return loaded
+
+
+def choose_backend(backend: str | None, base_url: str | None = None) -> str:
+    """The name of the back end that these arguments of `load_model` select. Raises `ModelError`."""
+    backend = backend or ("onnx" if base_url is None else "openai")
+    if backend not in _BACKENDS:
+        raise ModelError(f"There is no back end {backend!r}. Choose one of: {', '.join(_BACKENDS)}.")
+    return backend
 
 
 def _load_onnx(

@@ -33,7 +33,8 @@ class Subject:
 
     def on(self, backend: str) -> "Subject":
         """The same model on another back end, at that one's own precision. Raises `ModelError`."""
-        return replace(self, backend=choose_backend(backend), base_url=None, precision=None)
+        moved = replace(self, backend=choose_backend(backend), precision=None)
+        return replace(moved, context=None) if backend == "openai" else replace(moved, base_url=None)
 
     def load(self) -> Model:
         options = asdict(self)
@@ -42,6 +43,8 @@ class Subject:
 
     def describe(self, loaded: Model) -> dict[str, Any]:
         chosen = {"model": self.model or loaded.name, "backend": choose_backend(self.backend, self.base_url)}
+        if endpoint := getattr(loaded, "endpoint", None):  # The environment may have named it.
+            chosen["base_url"] = str(endpoint)
         return {name: value for name, value in (asdict(self) | chosen).items() if value is not None}
 
 
