@@ -36,8 +36,8 @@ def _category(fields: dict[str, Any]) -> str:
     category: str = fields["id"].rpartition("_")[0]
     if not is_scorable(category):
         raise CaseError(
-            f"Its id puts it in the category {category!r}, which tabcall cannot score. Use BFCL's single-turn "
-            "Python ones: simple_python, multiple, parallel, parallel_multiple, irrelevance and live_*."
+            f"Its id puts it in the category {category!r}, which tabcall cannot score. Use one of BFCL's "
+            "simple_python, multiple, parallel, parallel_multiple, irrelevance and live_*."
         )
     return category
 
@@ -78,7 +78,7 @@ def _case(fields: dict[str, Any], truths: _Truths) -> Case:
         ]
     else:
         raise CaseError(f"{id} has no answer. Put it in a file of the same name in `possible_answer`.")
-    return Case(id, category, normalize(turn), tools, expected, first_fit=True)
+    return Case(id, category, normalize(turn), tools, expected, bfcl=True)
 
 
 def _name(name: str) -> str:

@@ -4,7 +4,7 @@ An answer lists the values that an argument may have, and "" among them lets it 
 loosely as an argument, or directly inside one. Deeper down it must be exact.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import Any
 
 from tabcall.evaluation.patterns import Pattern
@@ -74,7 +74,7 @@ def _literal(value: Any) -> Pattern:
     return {"$exact": value} if isinstance(value, str) else value
 
 
-def _typed(pattern: Pattern, types: set[type | None]) -> Pattern:
+def _typed(pattern: Pattern, types: Set[type | None]) -> Pattern:
     """Hold a number to one spelling, where `types` has just one of int and float."""
     if type(pattern) not in (int, float) or {int, float} <= types:
         return pattern

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from pydantic import ValidationError
 
@@ -41,8 +41,9 @@ class Case:
     """In any order. Empty where the model should only talk, and None where any call is right."""
     instructions: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
-    first_fit: bool = False
-    """Each expected call keeps the first call that fits it, as in BFCL, even if a later one then has none."""
+    bfcl: bool = False
+    """Keep two habits of BFCL's checker. Each expected call takes the first call that fits it, even if a
+    later one then has none. And calls that fit are right even if validation would refuse them."""
 
 
 def read_lines(text: str, source: str, read: Callable[[dict[str, Any], int], T]) -> Iterator[T]:
@@ -58,12 +59,16 @@ def read_lines(text: str, source: str, read: Callable[[dict[str, Any], int], T])
 def _parse(line: str) -> dict[str, Any]:
     cure = "Write each case as one JSON object on a line of its own."
     try:
-        fields = json.loads(line, object_pairs_hook=_without_repeats)
+        fields = json.loads(line, object_pairs_hook=_without_repeats, parse_constant=_refuse_constant)
     except json.JSONDecodeError as error:
         raise CaseError(f"It is not JSON ({error.msg}: column {error.colno}). {cure}") from None
     if not isinstance(fields, dict):
         raise CaseError(f"It is not an object. {cure}")
     return fields
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise CaseError(f"{name} is not JSON, so no model could write it. Give a number, or null.")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 
 Pattern: TypeAlias = Any
 
-_RULES = ("$any", "$optional", "$one_of", "$exact")
 _IGNORED_IN_TEXT = re.compile(r"[ ,./\-_*^]")
 
 
@@ -80,10 +79,25 @@ def require_known_rules(pattern: Pattern) -> None:
                 require_known_rules(part)
 
 
-def has_rules(pattern: Pattern) -> bool:
-    if isinstance(pattern, dict):
-        return any(key in _RULES or has_rules(part) for key, part in pattern.items())
-    return isinstance(pattern, list) and any(map(has_rules, pattern))
+def examples(pattern: Pattern) -> list[Any]:
+    """Values that fit, which between them take every choice. There are none where `$any` leaves it open."""
+    match pattern:
+        case {"$any": _}:
+            return []
+        case {"$optional": inner}:
+            return examples(inner)
+        case {"$one_of": options}:
+            found = [examples(option) for option in options]
+            return [value for values in found for value in values] if all(found) else []
+        case {"$exact": exact}:
+            return [exact]
+        case dict():
+            return [dict(zip(pattern, values, strict=True)) for values in examples(list(pattern.values()))]
+        case list():
+            parts = [examples(part) for part in pattern]
+            turns = max(map(len, parts), default=1) if all(parts) else 0
+            return [[part[turn % len(part)] for part in parts] for turn in range(turns)]
+    return [pattern]
 
 
 def _is_optional(pattern: Pattern) -> bool:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from tabcall.app import App
 from tabcall.errors import InvalidArguments
 from tabcall.evaluation.cases import Case, CaseError, Expected, read_lines
-from tabcall.evaluation.patterns import has_rules, require_known_rules
+from tabcall.evaluation.patterns import examples, require_known_rules
 from tabcall.messages import normalize
 from tabcall.tools import Tool
 
@@ -93,9 +93,18 @@ def _expected(call: _Call, tools: list[Tool]) -> Expected:
     for name in tool.parameters.get("required", ()):
         if name not in call.arguments:
             raise CaseError(f'{call.name} requires {name!r}. Give its value, or {{"$any": true}}.')
-    if not has_rules(call.arguments):
-        try:
-            tool.validate(call.arguments)
-        except InvalidArguments as error:
-            raise CaseError(f"{call.name} would refuse the expected call: {error}") from None
+    _require_one_valid(tool, examples(call.arguments))
     return Expected(call.name, call.arguments)
+
+
+def _require_one_valid(tool: Tool, choices: list[dict[str, Any]]) -> None:
+    refusals = []
+    for arguments in choices:
+        try:
+            tool.validate(arguments)
+        except InvalidArguments as error:
+            refusals.append(error)
+        else:
+            return
+    if refusals:
+        raise CaseError(f"{tool.name} would refuse the expected call: {refusals[0]}")

@@ -33,7 +33,7 @@ def score(case: Case, calls: Sequence[ToolCall]) -> Mistake | None:
         return Mistake("should_have_called", detail if calls else "It made no call.")
     if extra:
         return Mistake("should_not_have_called", f"It {'also ' if wanted else ''}called {extra}.")
-    return _wrong_argument(case.expected, calls, first_fit=case.first_fit)
+    return _wrong_argument(case.expected, calls, first_fit=case.bfcl)
 
 
 def _wrong_argument(

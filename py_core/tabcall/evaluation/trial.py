@@ -66,8 +66,11 @@ def _judge(case: Case, events: list[Event]) -> Trial:
     replied = next(event for event in events if isinstance(event, Replied))
     stopped = [event for event in events if isinstance(event, ToolResult) and event.status != "refused"]
     calls = replied.reply.tool_calls
+    mistake = score(case, calls)
+    if stopped and (mistake or replied.reply.malformed or not case.bfcl):
+        mistake = Mistake("invalid", stopped[0].content.removeprefix("Error: "))
     return Trial(
-        Mistake("invalid", stopped[0].content.removeprefix("Error: ")) if stopped else score(case, calls),
+        mistake,
         calls,
         replied.reply.content,
         len(stopped),

@@ -60,6 +60,19 @@ def test_values_are_held_to_bfcls_rules(schema, answers, right, wrong):
     assert [value for value in right + wrong if passes(value)] == right
 
 
+@pytest.mark.parametrize(("glaze", "kind"), [("raku", None), ("salt", "invalid")])
+async def test_bfcls_verdict_stands_on_a_call_that_validation_refuses(glaze, kind):
+    (case,) = read_bfcl(question(glaze={"type": "string", "enum": ["Raku"]}), answer({"glaze": ["Raku"]}))
+    trial = await run_case(ScriptedModel([call("kiln_fire", glaze=glaze)]), case)
+    assert (trial.mistake and trial.mistake.kind, trial.stopped) == (kind, 1)
+
+
+async def test_a_broken_call_is_not_a_right_silence():
+    (case,) = read_bfcl(question("irrelevance_0"))
+    trial = await run_case(ScriptedModel(['<tool_call>{"name": }</tool_call>']), case)
+    assert trial.mistake.kind == "invalid"
+
+
 def test_a_required_argument_is_needed_whatever_the_answer_says():
     (case,) = read_bfcl(question(required=["x"], x={"type": "integer"}), answer({"x": [1, ""]}))
     assert score(case, [call("kiln_fire")]).detail == "In kiln_fire: x is missing."

@@ -73,6 +73,9 @@ def test_a_case_takes_its_apps_instructions_and_settings():
         (line(expected=[brew(tea="a", mugs=1)]), "no argument 'mugs'"),
         (line(expected=[brew(cups=1)]), "brew requires 'tea'"),
         (line(expected=[brew(tea="a", cups="many")]), "would refuse the expected call"),
+        (line(expected=[brew(tea={"$one_of": ["a", "b"]}, cups="2")]), 'cups is "2", but must be an integer'),
+        (line(expected=[brew(tea={"$exact": "a"}, cups={"$optional": "2"})]), "would refuse"),
+        (line(expected=[brew(tea={"$any": True}, cups=float("nan"))]), "NaN is not JSON"),
         (line(expected=[brew(tea={"$oneof": ["a"]})]), "is no rule"),
         (line(expected=[brew(tea={"$one_of": []})]), "is no rule"),
     ],
@@ -81,6 +84,12 @@ def test_a_bad_line_is_named_by_its_number(bad, cause):
     with pytest.raises(CaseError, match=r"^tea\.jsonl, line 3: ") as raised:
         read_cases(f"{line()}\n\n{bad}\n{line()}", "tea.jsonl")
     assert cause in str(raised.value)
+
+
+@pytest.mark.parametrize("cups", [{"$one_of": ["two", 2]}, {"$one_of": ["two", {"$any": True}]}])
+def test_one_valid_choice_is_enough(cups):
+    (case,) = read_cases(line(expected=[brew(tea="green", cups=cups)]))
+    assert score(case, [call("brew", tea="green", cups=2)]) is None
 
 
 def mistake(expected, calls):
