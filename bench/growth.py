@@ -9,12 +9,23 @@ import json
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import redirect_stderr
+from io import StringIO
+from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from tabcall import Agent, Tool
 from tabcall.decode.local import LocalModel
 from tabcall.decode.seam import Card, Scores
+from tabcall.evaluation import compare
+from tabcall.model import Model
+from tabcall.testing import ScriptedModel
+from tabcall_native.cli.options import read_app
+from tabcall_native.evaluation.files import load_cases
+from tabcall_native.evaluation.running import Evaluation, Subject
+from tabcall_native.evaluation.saved import Destination
 
 WORST_RATIO = 15
 CONTROLS = {"<|end|>": 128, "<tool_call>": 129, "</tool_call>": 130}
@@ -81,12 +92,34 @@ def run(tools: int = 1, characters: int = 20, turns: int = 0, context: int = 2_0
     assert agent.run_sync("Go.", history=history).messages[-1]["content"] == str(characters)
 
 
+class Scripted(Subject):
+    def load(self) -> Model:
+        return ScriptedModel(['<tool_call>{"name": "keep", "arguments": {}}</tool_call>'] * 10_000)
+
+
+def evaluate(cases: int) -> None:
+    """All of `tabcall eval --against`, on cases that each have their own tool and a wrong reply."""
+    with TemporaryDirectory() as folder, redirect_stderr(StringIO()):
+        with (file := Path(folder, "cases.jsonl")).open("w") as lines:
+            for number in range(cases):
+                parameters = {"type": "object", "properties": {"text": {"type": "string"}}}
+                tool = {"name": "keep", "description": f"Keep note {number}.", "parameters": parameters}
+                expected = [{"name": "keep", "arguments": {"text": f"note {number}"}}]
+                print(json.dumps({"prompt": "Keep it.", "tools": [tool], "expected": expected}), file=lines)
+        evaluation = Evaluation([file], loaded := load_cases([file], read_app), fresh=True)
+        report = evaluation.run(Scripted(None, None, None, None, None, None))
+        Destination(Path(folder)).save(report, compare(report, report.narrowed_to(loaded)))
+        evaluation.finish()
+    assert report.mistakes["wrong_argument"] == cases
+
+
 JOBS: dict[str, tuple[int, Callable[[int], None]]] = {
     "tools": (100, lambda size: run(tools=size)),
     "tools, at the limit": (1_000, lambda size: run(tools=size)),
     "characters in an argument": (1_000_000, lambda size: run(characters=size)),
     "turns, all in the prompt": (500, lambda size: run(turns=size)),
     "turns, in a context of 4,096": (500, lambda size: run(turns=size, context=4096)),
+    "cases in an evaluation": (5_000, evaluate),
 }
 
 
@@ -98,6 +131,7 @@ def seconds(job: Callable[[int], None], size: int) -> float:
 
 def main() -> int:
     run()  # First use compiles and imports.
+    evaluate(1)
     worst = 0.0
     for name, (size, job) in JOBS.items():
         small, large = seconds(job, size // 10), seconds(job, size)

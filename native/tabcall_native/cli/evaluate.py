@@ -8,7 +8,6 @@ from typing import Annotated
 
 import typer
 
-from tabcall.evaluation import Report, compare
 from tabcall_native.cli.options import (
     BackendOption,
     BaseUrlOption,
@@ -18,10 +17,6 @@ from tabcall_native.cli.options import (
     read_app,
 )
 from tabcall_native.cli.terminal import notes
-from tabcall_native.evaluation.files import first_of_each_category, load_cases
-from tabcall_native.evaluation.running import Evaluation, Subject
-from tabcall_native.evaluation.saved import Destination, dump_report, load_report
-from tabcall_native.evaluation.summary import print_summary
 
 _UNDER_THE_THRESHOLD = 3  # 1 is an error, and 2 a mistyped command.
 
@@ -58,6 +53,12 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as one JSON object.")] = False,
 ) -> None:
     """Measure how often a model makes the right calls. No tool is run."""
+    from tabcall.evaluation import Report, compare
+    from tabcall_native.evaluation.files import first_of_each_category, load_cases
+    from tabcall_native.evaluation.running import Evaluation, Subject
+    from tabcall_native.evaluation.saved import Destination, dump_report, load_report
+    from tabcall_native.evaluation.summary import print_summary
+
     subject = Subject(model, backend, base_url, precision, context, max_tokens)
     with redirect_stdout(sys.stderr):  # What an app file prints as it loads is no part of the report.
         chosen = first_of_each_category(load_cases(cases, read_app, app), limit)

@@ -19,7 +19,7 @@ _CURE = "name another folder with --out"
 
 
 class Destination:
-    """`folder`, or else a new one named after the time. It is tried at once, so that no run is made in vain."""
+    """`folder`, or else a new one named after the time. It is tried at once, so that no run is in vain."""
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder

@@ -1,6 +1,8 @@
 import asyncio
 import json
 import os
+import re
+import shlex
 import signal
 import sys
 from html.parser import HTMLParser
@@ -14,6 +16,7 @@ from support.parity import EXAMPLES
 from support.tiny import tiny_checkpoint
 from tabcall.testing import ScriptedModel, call
 from tabcall_native.cli import main
+from tabcall_native.load import load_model
 
 APP = """
 print("noise")
@@ -89,6 +92,27 @@ def test_a_model_is_scored_and_no_tool_runs(evaluate):
     (folder,) = Path("tabcall-eval").iterdir()
     assert json.loads((folder / "report.json").read_text()) == done.report
     assert not Path("ran").exists()
+
+
+def test_the_manuals_commands_run_and_print_what_it_shows(evaluate, monkeypatch):
+    manual = (EXAMPLES.parent / "docs/evaluation.md").read_text("utf-8")
+    blocks = re.findall(r"^```(\w+)\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)
+    first = dict(reversed(blocks))
+    Path("app.py").write_text(first["python"])
+    Path("cases.jsonl").write_text(first["jsonl"])
+    asked = {"question": [[{"role": "user", "content": "Hello!"}]], "function": []}
+    write("bfcl_eval/data/BFCL_v4_irrelevance.json", [{"id": "irrelevance_0"} | asked])
+    monkeypatch.setattr(
+        "tabcall_native.evaluation.running.load_model",
+        lambda model, **options: load_model(tiny_checkpoint(), **options),
+    )
+    printed = []
+    for line in "".join(text for kind, text in blocks if kind == "sh").splitlines():
+        cases, *options = shlex.split(line.removeprefix("tabcall eval "))
+        done = evaluate(*options, cases=cases)
+        assert done.status == 0, done.err
+        printed.append(done.out)
+    assert first["text"] in printed[0]
 
 
 @pytest.mark.full
@@ -271,7 +295,12 @@ def test_the_page_shows_the_failures_and_text_stays_text(evaluate):
     done = evaluate("--out", "out", "--against", "torch", models=scripted(script, RIGHT[:2]))
     page = Page("out/report.html")
     assert not page.tags & {"img", "b", "script"}
-    for shown in '<b>No.</b><img src="x">', "multiply(a=6, b=7)", "Should have called (1)", "Other calls (1)":
+    for shown in (
+        '<b>No.</b><img src="x">',
+        "multiply(a=6, b=7)",
+        "Should have called (1)",
+        "Different calls (1)",
+    ):
         assert shown in page.text
     assert "12 times 3" not in page.text
     assert '<img src="x">[red]\\x1b' in done.out
