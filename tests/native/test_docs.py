@@ -24,7 +24,7 @@ from tabcall_native.load import load_model
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-SERVER = re.compile(r"http://127\.0\.0\.1:\d+/v1")
+SERVER = re.compile(r"https?://[\w.:/-]+/v1")
 NOT_RUN_HERE = re.compile(
     r"""(\S*python3?\ )?bench/ | tabcall\ eval\     # Benchmarks and evaluations.
     | \S*python3?\ tests/run\.py | pytest\          # These tests.
