@@ -33,7 +33,6 @@ class Config:
     shape: Shape
     width: int
     mlp_width: int
-    heads: int
     epsilon: float
     tied: bool
     frequencies: NDArray[np.float32]
@@ -56,6 +55,7 @@ class Config:
             architecture=architecture,
             shape=Shape(
                 layers=settings["num_hidden_layers"],
+                heads=heads,
                 kv_heads=settings.get("num_key_value_heads") or heads,
                 head_size=head_size,
                 vocabulary=settings["vocab_size"],
@@ -63,7 +63,6 @@ class Config:
             ),
             width=int(settings["hidden_size"]),
             mlp_width=int(settings["intermediate_size"]),
-            heads=heads,
             epsilon=float(settings.get("rms_norm_eps", 1e-6)),
             tied=settings.get("tie_word_embeddings", False),
             frequencies=_frequencies(settings, head_size),
@@ -72,7 +71,7 @@ class Config:
     @property
     def group(self) -> int:
         """How many query heads share a key and a value."""
-        return self.heads // self.shape.kv_heads
+        return self.shape.heads // self.shape.kv_heads
 
     @property
     def normalises_heads(self) -> bool:

@@ -11,6 +11,8 @@ from tabcall.errors import ModelError
 
 MANIFEST: Final = "manifest.json"
 DEFAULT_PRECISION: Final = "int8"
+GPU_PRECISIONS: Final = ("w8", "w4")
+"""Those made for WebGPU. A CPU runs them too, but several times slower than int8."""
 MAX_FILE_BYTES: Final = 24 * 2**20
 """Cloudflare Pages takes no file over 25 MiB."""
 
@@ -30,6 +32,7 @@ class Shape(BaseModel, frozen=True):
     """What a host needs to lay out the cache and read the logits."""
 
     layers: int
+    heads: int
     kv_heads: int
     head_size: int
     vocabulary: int
@@ -52,9 +55,12 @@ class Check(BaseModel, frozen=True):
     kept_precise: list[str]
     """Matrices left in fp32 because quantising them did too much harm."""
 
+    def __str__(self) -> str:
+        return f"KL {self.kl:.4f}, same best token at {self.top1:.0%} of positions"
+
 
 class KnownAnswer(BaseModel, frozen=True):
-    """After `tokens`, a sound runtime gives `ids` these `logits`, each to within `tolerance`."""
+    """After `tokens`, a sound runtime finds `ids` best, with these `logits`, each to within `tolerance`."""
 
     tokens: list[int]
     ids: list[int]
@@ -62,25 +68,46 @@ class KnownAnswer(BaseModel, frozen=True):
     tolerance: float
 
 
+class Repack(BaseModel, frozen=True):
+    """An int8 matrix [inputs, outputs] in a weight file. The GPU's graph reads it transposed, plus 128."""
+
+    file: str
+    offset: int
+    inputs: int
+    outputs: int
+
+
+class GpuGraph(BaseModel, frozen=True):
+    """The same model for WebGPU, on the same weight files."""
+
+    precision: str
+    graph: File
+    repack: list[Repack]
+    check: Check
+    known_answer: KnownAnswer
+
+
 class Manifest(BaseModel, frozen=True):
-    version: Literal[1] = 1
+    version: Literal[2] = 2
     precision: str
     card: Card
     parameters: int
     shape: Shape
     graph: File
     weights: list[File]
-    """The graph's external data."""
+    """The graphs' external data."""
     tokenizer: File
     licence: Licence
     check: Check
-    known_answer: KnownAnswer
+    gpu: GpuGraph | None
+    """None for a shape that WebGPU's kernels do not take."""
 
     @property
     def files(self) -> list[File]:
         """Every file of the bundle but the manifest itself."""
         licence = [self.licence.file] if self.licence.file else []
-        return [self.graph, *self.weights, self.tokenizer, *licence]
+        gpu = [self.gpu.graph] if self.gpu else []
+        return [self.graph, *gpu, *self.weights, self.tokenizer, *licence]
 
     @classmethod
     def read(cls, folder: Path) -> Self:

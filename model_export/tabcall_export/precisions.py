@@ -1,116 +1,239 @@
 """The ways to store a matrix and multiply by it. A new precision is a new class here."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
 from math import gcd
+from typing import ClassVar
 
 import numpy as np
 from onnx import TensorProto
 
 from tabcall_export.graph import Graph
-from tabcall_export.manifest import MAX_FILE_BYTES
+from tabcall_export.manifest import MAX_FILE_BYTES, Repack
+from tabcall_export.storage import Storage, Stored, Weight
 from tabcall_export.weights import Floats, Linear
 
+RUN = 32
+"""How many weights share a scale in `MatMulNBits`. WebGPU's kernel for several tokens takes no other size."""
+_TINY = np.finfo(np.float32).tiny
 
-class Matrix(ABC):
-    """A weight in a graph, in blocks of whole outputs that each fit a file.
 
-    `typical` is the usual size of each input, where that has been measured.
-    """
+class Operand(ABC):
+    """A stored matrix as a graph computes with it, in blocks of whole outputs that each fit a file."""
 
-    def __init__(self, graph: Graph, linear: Linear, typical: Floats | None) -> None:
-        self.graph = graph
-        self.width: int = linear.weight.shape[1]
-        self.block_rows: list[int] = []
+    block_rows: list[int]
 
     @abstractmethod
-    def multiply(self, x: str) -> str:
+    def multiply(self, graph: Graph, x: str) -> str:
         """`x @ weight.T`."""
 
     @abstractmethod
-    def _block_lookup(self, block: int, rows: str) -> str: ...
+    def _block_lookup(self, graph: Graph, block: int, rows: str) -> str: ...
 
-    def lookup(self, ids: str) -> str:
+    def lookup(self, graph: Graph, ids: str) -> str:
         """`weight[ids]`, so that a tied embedding needs no table of its own."""
-        graph, start, found = self.graph, 0, ""
+        start, found = 0, ""
         for block, size in enumerate(self.block_rows):
             first, zero, last = (graph.constant(np.int32(value)) for value in (start, 0, size - 1))
-            rows = self._block_lookup(block, graph.op("Clip", graph.op("Sub", ids, first), zero, last))
+            rows = self._block_lookup(graph, block, graph.op("Clip", graph.op("Sub", ids, first), zero, last))
             if found:
                 rows = graph.op("Where", graph.op("Less", graph.reshape(ids, -1, 1), first), found, rows)
             found, start = rows, start + size
         return found
 
-    def _columns(self, table: str, rows: str) -> str:
-        """Blocks are stored transposed, as multiplication wants them."""
-        return self.graph.op("Transpose", self.graph.op("Gather", table, rows, axis=1))
+
+class Matrix(Operand):
+    """Stores `linear`. `typical` is the usual size of each input, where that has been measured."""
+
+    lossy: ClassVar[bool] = False
+    """Whether a loss is the accepted price of its size, so that no matrix is kept precise to lessen it."""
+
+    @abstractmethod
+    def __init__(self, storage: Storage, linear: Linear, typical: Floats | None) -> None: ...
+
+    @property
+    def on_gpu(self) -> Operand:
+        return self
+
+    @property
+    def repacks(self) -> list[Repack]:
+        """What a host must do to the stored bytes before `on_gpu` reads them."""
+        return []
 
 
 class Float32(Matrix):
-    def __init__(self, graph: Graph, linear: Linear, typical: Floats | None) -> None:
-        super().__init__(graph, linear, typical)
-        self._blocks = []
-        for block in linear.blocks(MAX_FILE_BYTES // 4):
-            self.block_rows.append(len(block))
-            self._blocks.append(graph.weight(block.T))
+    def __init__(self, storage: Storage, linear: Linear, typical: Floats | None) -> None:
+        self._blocks = [storage.store(block.T) for block in linear.blocks(MAX_FILE_BYTES // 4)]
+        self.block_rows = [block.shape[1] for block in self._blocks]
 
-    def multiply(self, x: str) -> str:
-        return self.graph.concat([self.graph.op("MatMul", x, block) for block in self._blocks], axis=1)
+    def multiply(self, graph: Graph, x: str) -> str:
+        return graph.concat([graph.op("MatMul", x, graph.use(block)) for block in self._blocks], axis=1)
 
-    def _block_lookup(self, block: int, rows: str) -> str:
-        return self._columns(self._blocks[block], rows)
+    def _block_lookup(self, graph: Graph, block: int, rows: str) -> str:
+        return _columns(graph, self._blocks[block], rows)
 
 
-class Int8(Matrix):
-    """Integer products, with a scale for each token and for each output.
+class _Basis:
+    """The inputs' space, changed so that it quantises well.
 
-    A few huge inputs would use up the 8 bits. So inputs and weights are first balanced channel by channel,
+    A few huge inputs would use up the bits. So inputs and weights are first balanced channel by channel,
     and then both turned by a Hadamard matrix, which spreads what remains. Neither changes their product.
     """
 
-    def __init__(self, graph: Graph, linear: Linear, typical: Floats | None) -> None:
-        super().__init__(graph, linear, typical)
+    def __init__(self, storage: Storage, linear: Linear, typical: Floats | None) -> None:
+        self.width: int = linear.weight.shape[1]
         self._rotation = _hadamard(gcd(self.width, 64))
-        balance = np.ones(self.width, np.float32) if typical is None else _balance(linear, typical)
-        self._unbalance = graph.weight(1 / balance)
-        self._blocks = []
-        for block in linear.blocks(MAX_FILE_BYTES):
-            block *= balance
-            block = (block.reshape(-1, len(self._rotation)) @ self._rotation).reshape(block.shape)
-            scale = np.maximum(np.abs(block).max(axis=1) / 127, np.finfo(np.float32).tiny)
-            block /= scale[:, None]
-            self.block_rows.append(len(block))
-            self._blocks.append((graph.weight(block.round(out=block).astype(np.int8).T), graph.weight(scale)))
+        self._balance = np.ones(self.width, np.float32) if typical is None else _balance(linear, typical)
+        self._unbalance = storage.weight(1 / self._balance)
 
-    def multiply(self, x: str) -> str:
-        graph = self.graph
+    def blocks(self, linear: Linear) -> Iterator[Floats]:
+        """The weight in this basis, in blocks that fit a file at a byte a value."""
+        for block in linear.blocks(MAX_FILE_BYTES):
+            block *= self._balance
+            block = (block.reshape(-1, len(self._rotation)) @ self._rotation).reshape(block.shape)
+            yield block
+
+    def of_inputs(self, graph: Graph, x: str) -> str:
+        return self._rotate(graph, graph.op("Mul", x, graph.use(self._unbalance)))
+
+    def restore(self, graph: Graph, rows: str) -> str:
+        """Rows of the weight as the checkpoint has them. The rotation is its own inverse."""
+        return graph.op("Mul", self._rotate(graph, rows), graph.use(self._unbalance))
+
+    def _rotate(self, graph: Graph, x: str) -> str:
+        turned = graph.op("MatMul", graph.reshape(x, -1, len(self._rotation)), graph.constant(self._rotation))
+        return graph.reshape(turned, -1, self.width)
+
+
+class Int8(Matrix):
+    """Integer products, with a scale for each token and for each output."""
+
+    def __init__(self, storage: Storage, linear: Linear, typical: Floats | None) -> None:
+        self._basis = _Basis(storage, linear, typical)
+        self._blocks: list[tuple[Stored, Weight]] = []
+        for block in self._basis.blocks(linear):
+            scale = np.maximum(np.abs(block).max(axis=1) / 127, _TINY)
+            block /= scale[:, None]
+            self._blocks.append(
+                (storage.store(block.round(out=block).astype(np.int8).T), storage.weight(scale))
+            )
+        self.block_rows = [table.shape[1] for table, _ in self._blocks]
+
+    def multiply(self, graph: Graph, x: str) -> str:
         step, zero = graph.constant(np.float32(1 / 127)), graph.constant(np.uint8(128))
-        x = self._rotate(graph.op("Mul", x, self._unbalance))
+        x = self._basis.of_inputs(graph, x)
         # A row of zeros becomes NaN, then some integer, and zero again when multiplied by its peak.
         peak = graph.op("ReduceMax", graph.op("Abs", x), axes=[1])
         x = graph.op("QuantizeLinear", graph.op("Div", x, peak), step, zero)
-        products = [
-            graph.op("com.microsoft.MatMulIntegerToFloat", x, block, step, scale, zero, self._weight_zero())
-            for block, scale in self._blocks
-        ]
+        products = []
+        for table, scale in self._blocks:
+            # Never shared: onnxruntime 1.32 fails when it makes the same zero point unsigned twice.
+            weight_zero = graph.use(np.zeros((), np.int8))
+            operands = x, graph.use(table), step, graph.use(scale), zero, weight_zero
+            products.append(graph.op("com.microsoft.MatMulIntegerToFloat", *operands))
         return graph.op("Mul", graph.concat(products, axis=1), peak)
 
-    def lookup(self, ids: str) -> str:
-        return self.graph.op("Mul", self._rotate(super().lookup(ids)), self._unbalance)
+    def lookup(self, graph: Graph, ids: str) -> str:
+        return self._basis.restore(graph, super().lookup(graph, ids))
 
-    def _block_lookup(self, block: int, rows: str) -> str:
-        graph, (table, scale) = self.graph, self._blocks[block]
-        values = graph.op("Cast", self._columns(table, rows), to=TensorProto.FLOAT)
-        return graph.op("Mul", values, graph.reshape(graph.op("Gather", scale, rows), -1, 1))
+    def _block_lookup(self, graph: Graph, block: int, rows: str) -> str:
+        table, scale = self._blocks[block]
+        values = graph.op("Cast", _columns(graph, table, rows), to=TensorProto.FLOAT)
+        return graph.op("Mul", values, graph.reshape(graph.op("Gather", graph.use(scale), rows), -1, 1))
 
-    def _weight_zero(self) -> str:
-        """Never shared: onnxruntime 1.32 fails when it makes the same zero point unsigned twice."""
-        return self.graph.weight(np.zeros((), np.int8))
+    @cached_property
+    def on_gpu(self) -> Operand:
+        """w8, on these very bytes: WebGPU has no integer product."""
+        unsigned, runs = np.dtype(np.uint8), self._basis.width // RUN
+        blocks = [
+            (replace(table, dtype=unsigned, shape=(table.shape[1], runs, RUN)), scale)
+            for table, scale in self._blocks
+        ]
+        return _NBits(self._basis, blocks, bits=8)
 
-    def _rotate(self, x: str) -> str:
-        """The rotation is its own inverse."""
-        graph = self.graph
-        turned = graph.op("MatMul", graph.reshape(x, -1, len(self._rotation)), graph.constant(self._rotation))
-        return graph.reshape(turned, -1, self.width)
+    @property
+    def repacks(self) -> list[Repack]:
+        return [
+            Repack(file=table.file, offset=table.offset, inputs=table.shape[0], outputs=table.shape[1])
+            for table, _ in self._blocks
+        ]
+
+
+class _NBits(Operand):
+    """Products in fp32, with weights that are unpacked on the way.
+
+    A block is a table [outputs, runs, bytes] of values offset by half their range, and its scales.
+    """
+
+    def __init__(self, basis: _Basis, blocks: list[tuple[Stored, Weight]], bits: int) -> None:
+        self._basis, self._blocks, self._bits = basis, blocks, bits
+        self.block_rows = [table.shape[0] for table, _ in blocks]
+
+    def multiply(self, graph: Graph, x: str) -> str:
+        x = self._basis.of_inputs(graph, x)
+        layout = {"K": self._basis.width, "bits": self._bits, "block_size": RUN}
+        products = [
+            graph.op(
+                "com.microsoft.MatMulNBits",
+                x,
+                graph.use(table),
+                self._scales(graph, block),
+                N=table.shape[0],
+                **layout,
+            )
+            for block, (table, _) in enumerate(self._blocks)
+        ]
+        return graph.concat(products, axis=1)
+
+    def lookup(self, graph: Graph, ids: str) -> str:
+        return self._basis.restore(graph, super().lookup(graph, ids))
+
+    def _block_lookup(self, graph: Graph, block: int, rows: str) -> str:
+        table, _ = self._blocks[block]
+        scales = graph.reshape(self._scales(graph, block), *table.shape[:2], 1)
+        layout = {"bits": self._bits, "block_size": RUN, "gather_axis": 0, "quantize_axis": 2}
+        found = graph.op("com.microsoft.GatherBlockQuantized", graph.use(table), rows, scales, **layout)
+        return graph.reshape(found, -1, self._basis.width)
+
+    def _scales(self, graph: Graph, block: int) -> str:
+        """One for each run. Where an output has just one, the runtime repeats it as it opens the graph."""
+        table, scales = self._blocks[block]
+        if len(scales.shape) == 2:
+            return graph.use(scales)
+        return graph.op("Expand", graph.reshape(graph.use(scales), -1, 1), graph.ints(*table.shape[:2]))
+
+
+class Weights8(_NBits, Matrix):
+    """Only the weights are rounded, with a scale for each run."""
+
+    bits = 8
+
+    def __init__(self, storage: Storage, linear: Linear, typical: Floats | None) -> None:
+        basis = _Basis(storage, linear, typical)
+        super().__init__(basis, [self._pack(storage, block) for block in basis.blocks(linear)], self.bits)
+
+    def _pack(self, storage: Storage, block: Floats) -> tuple[Stored, Weight]:
+        runs, half = block.reshape(len(block), -1, RUN), 2 ** (self.bits - 1)
+        # There is one more step below zero than above, so the scale's sign puts the largest value there.
+        low, high = runs.min(axis=2), runs.max(axis=2)
+        scales = np.where(high > -low, high, np.minimum(low, -half * _TINY)) / -half
+        runs /= scales[:, :, None]
+        values = (runs.round(out=runs).clip(-half, half - 1, out=runs) + half).astype(np.uint8)
+        if self.bits == 4:
+            values = values[:, :, 0::2] | values[:, :, 1::2] << 4
+        return storage.store(values), storage.weight(scales)
+
+
+class Weights4(Weights8):
+    bits = 4
+    lossy = True
+
+
+def _columns(graph: Graph, table: Stored, rows: str) -> str:
+    """For a block that is stored transposed, as multiplication wants it."""
+    return graph.op("Transpose", graph.op("Gather", graph.use(table), rows, axis=1))
 
 
 def _hadamard(size: int) -> Floats:
@@ -129,4 +252,4 @@ def _balance(linear: Linear, typical: Floats) -> Floats:
     return np.asarray(balance / np.median(balance), np.float32)
 
 
-PRECISIONS: dict[str, type[Matrix]] = {"int8": Int8, "fp32": Float32}
+PRECISIONS: dict[str, type[Matrix]] = {"int8": Int8, "w8": Weights8, "w4": Weights4, "fp32": Float32}

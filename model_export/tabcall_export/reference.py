@@ -51,7 +51,9 @@ def _attend(qkv: Floats, head_norm: Floats | None, config: Config) -> Floats:
     angles = np.arange(count, dtype=np.float32)[:, None, None] * config.frequencies
     real, imaginary = np.split(both, 2, axis=2)
     turned = (real + 1j * imaginary) * np.exp(1j * angles)
-    query, key = np.split(np.concatenate([turned.real, turned.imag], axis=2).swapaxes(0, 1), [config.heads])
+    query, key = np.split(
+        np.concatenate([turned.real, turned.imag], axis=2).swapaxes(0, 1), [config.shape.heads]
+    )
     scores = query.reshape(config.group, -1, count, size) @ key.swapaxes(1, 2) * size**-0.5
     shares = np.exp(log_softmax(np.where(np.tri(count, dtype=bool), scores, -np.inf)))
     return np.asarray((shares @ value.swapaxes(0, 1)).transpose(2, 0, 1, 3).reshape(count, -1))

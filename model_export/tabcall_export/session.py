@@ -28,11 +28,13 @@ class Outputs(NamedTuple):
     logits: NDArray[np.float32]
 
 
-def open_graph(path: Path) -> onnxruntime.InferenceSession:
+def open_graph(path: Path, *, fold_constants: bool = False) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # The graph is fused already. Left alone, it opens sooner and runs the same operators as in the page.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    if _products_saturate():
+    if fold_constants:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    elif _products_saturate():
         # An optimiser then makes the weights unsigned. It would do so on any x86, where it costs much speed.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
         options.add_session_config_entry("session.x64quantprecision", "1")

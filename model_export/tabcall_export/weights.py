@@ -92,7 +92,7 @@ class Weights:
     def layer(self, index: int) -> Layer:
         config, shape = self.config, self.config.shape
         at = f"model.layers.{index}"
-        queries, keys = config.heads * shape.head_size, shape.kv_heads * shape.head_size
+        queries, keys = shape.heads * shape.head_size, shape.kv_heads * shape.head_size
         order = np.arange(queries).reshape(shape.kv_heads, config.group, -1).swapaxes(0, 1).ravel()
         rows = np.concatenate([order, np.arange(queries, queries + 2 * keys)])
         qkv = self._fuse(f"{at}.self_attn", config.width, q_proj=queries, k_proj=keys, v_proj=keys)
@@ -112,7 +112,7 @@ class Weights:
     def _head_norm(self, at: str) -> Floats:
         shape = self.config.shape
         query, key = (self._vector(f"{at}.{part}_norm.weight", shape.head_size) for part in "qk")
-        return np.stack([query] * self.config.heads + [key] * shape.kv_heads)
+        return np.stack([query] * shape.heads + [key] * shape.kv_heads)
 
     def _fuse(self, at: str, inputs: int, **outputs: int) -> Linear:
         """One matrix for projections that share their input."""

@@ -101,7 +101,7 @@ def test_a_failed_export_leaves_the_old_bundle(moment, fault, raised, checkpoint
 
 
 def test_an_unknown_precision_lists_the_known_ones(checkpoint):
-    with pytest.raises(ModelError, match="int8, fp32"):
+    with pytest.raises(ModelError, match="int8, w8, w4, fp32"):
         cached_bundle(checkpoint, "q4/k")
 
 
@@ -140,7 +140,7 @@ def test_a_bundle_serves_as_the_model(checkpoint, tmp_path):
     (folder / "weights-000.bin").unlink()
     with pytest.raises(ModelError, match=r"weights-000\.bin is missing"):
         cached_bundle(folder)
-    edit_json(folder / "manifest.json", version=2)
+    edit_json(folder / "manifest.json", version=1)
     with pytest.raises(ModelError, match="this version of tabcall"):
         cached_bundle(folder)
 

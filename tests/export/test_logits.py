@@ -8,7 +8,8 @@ import torch
 
 from support.checkpoints import QWEN3_LOGITS, QWEN3_SHAPE, edit_json, edit_tensors, random_checkpoint
 from support.logits import divergences, open_reference, open_session, random_tokens, session_logits
-from tabcall_export import Manifest, export, graph, precisions
+from tabcall_export import Manifest, export, precisions, storage
+from tabcall_export.gpu_session import open_gpu_graph
 from tabcall_export.manifest import MAX_FILE_BYTES
 
 # A head of 32 then has waves that are kept, blended and slowed.
@@ -37,7 +38,9 @@ def assert_same_logits(checkpoint, bundle, tokens=None):
     tokens = tokens or random_tokens(65)  # The last pass has one token.
     expected = open_reference(checkpoint)(tokens)
     np.testing.assert_allclose(session_logits(open_session(bundle), tokens), expected, atol=2e-4)
-    assert Manifest.read(bundle).check.kl < 1e-5
+    manifest = Manifest.read(bundle)
+    assert manifest.check.kl < 1e-5
+    assert manifest.gpu is None or manifest.gpu.check.kl < 1e-5
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -46,9 +49,14 @@ def test_every_kind_of_checkpoint_in_both_precisions(kind, tmp_path):
     assert_same_logits(checkpoint, export(checkpoint, tmp_path / "fp32", "fp32"))
 
     tokens, int8 = random_tokens(65), export(checkpoint, tmp_path / "int8")
-    actual = session_logits(open_session(int8), tokens)
-    assert divergences(open_reference(checkpoint)(tokens), actual).mean() < 0.002
-    assert Manifest.read(int8).check.kept_precise == []
+    expected = open_reference(checkpoint)(tokens)
+    assert divergences(expected, session_logits(open_session(int8), tokens)).mean() < 0.002
+    manifest = Manifest.read(int8)
+    assert manifest.check.kept_precise == []
+    assert (manifest.gpu is None) == (kind == "llama, odd sizes")
+    if manifest.gpu:
+        with open_gpu_graph(int8 / manifest.gpu.graph.name, manifest.gpu.repack, manifest.shape) as w8:
+            assert divergences(expected, session_logits(w8, tokens)).mean() < 0.002
 
 
 def test_rope_settings_as_transformers_4_wrote_them(tmp_path):
@@ -82,7 +90,7 @@ def test_a_tied_head_is_stored_once(checkpoint, tmp_path):
 @pytest.mark.parametrize("precision", ["fp32", "int8"])
 def test_splitting_matrices_over_files_changes_nothing(precision, checkpoint, tmp_path, monkeypatch):
     whole = export(checkpoint, tmp_path / "whole", precision)
-    for module in (graph, precisions):
+    for module in (storage, precisions):
         monkeypatch.setattr(module, "MAX_FILE_BYTES", 19_200)
     split = export(checkpoint, tmp_path / "split", precision)
     assert max(file.size for file in Manifest.read(split).weights) <= 19_200

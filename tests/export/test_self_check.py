@@ -1,11 +1,13 @@
 """int8 stays close to the checkpoint, and an export notices when it does not."""
 
 import re
+import subprocess
 
 import numpy as np
 import pytest
 from transformers import AutoTokenizer
 
+from support.building import TABCALL
 from support.checkpoints import edit_tensors, random_checkpoint
 from support.logits import divergences, open_reference, open_session, random_tokens, session_logits
 from support.models import REAL_MODEL
@@ -78,8 +80,8 @@ def spoil(monkeypatch, factors):
     """Add a precision, "spoilt", that stores the named matrices wrongly."""
 
     class Spoilt(precisions.Int8):
-        def __init__(self, graph, linear, typical):
-            super().__init__(graph, Linear(linear.name, linear.weight * factors(linear.name)), typical)
+        def __init__(self, storage, linear, typical):
+            super().__init__(storage, Linear(linear.name, linear.weight * factors(linear.name)), typical)
 
     monkeypatch.setitem(precisions.PRECISIONS, "spoilt", Spoilt)
 
@@ -134,14 +136,39 @@ def test_rows_of_zeros_stay_finite(checkpoint, tmp_path):
     assert divergences(open_reference(checkpoint)(tokens), actual).mean() < 0.002
 
 
-@pytest.mark.parametrize("guarded", [False, True], ids=["as this processor needs", "as AVX2 needs"])
-def test_the_known_answer_holds(guarded, checkpoint, tmp_path, monkeypatch):
-    bundle = export(checkpoint, tmp_path / "bundle")
-    if guarded:
-        monkeypatch.setattr(session, "_products_saturate", lambda: True)
-    known, opened = Manifest.read(bundle).known_answer, open_session(bundle)
+def test_int8_holds_as_avx2_needs_it_opened(checkpoint, tmp_path, monkeypatch):
+    bundle, tokens = export(checkpoint, tmp_path / "bundle"), random_tokens(20)
+    monkeypatch.setattr(session, "_products_saturate", lambda: True)
+    actual = session_logits(open_session(bundle), tokens)
+    assert divergences(open_reference(checkpoint)(tokens), actual).mean() < 0.002
+
+
+def test_the_known_answer_is_the_checkpoints_own(checkpoint, tmp_path):
+    known = Manifest.read(export(checkpoint, tmp_path / "bundle", "fp32")).gpu.known_answer
 
     def error(tokens):
-        return np.abs(opened.step(0, tokens, 1).logits[0, known.ids] - known.logits).max()
+        return np.abs(open_reference(checkpoint)(tokens)[-1, known.ids] - known.logits).max()
 
     assert error(known.tokens) < known.tolerance < error(known.tokens[1:])
+
+
+@pytest.mark.parametrize(
+    ("precision", "bytes_each", "worst_kl"),
+    [pytest.param("w8", 1.2, 0.001, marks=pytest.mark.full), ("w4", 0.7, 0.2)],
+)
+def test_a_weight_only_precision_reports_its_loss(precision, bytes_each, worst_kl, checkpoint, tmp_path):
+    command = [*TABCALL, "export", checkpoint, "-o", tmp_path / "bundle", "--precision", precision]
+    printed = subprocess.run(command, capture_output=True, check=True, encoding="utf-8").stderr
+    manifest, tokens = Manifest.read(tmp_path / "bundle"), random_tokens(65)
+    actual = session_logits(open_session(tmp_path / "bundle"), tokens)
+    measured = divergences(open_reference(checkpoint)(tokens), actual).mean()
+    assert measured / 2 < manifest.gpu.check.kl < min(2 * measured, worst_kl)
+    assert f"KL {manifest.check.kl:.4f}" in " ".join(printed.split())
+    assert sum(file.size for file in manifest.weights) < bytes_each * manifest.parameters
+
+
+def test_a_shape_that_webgpu_does_not_take_is_refused_its_precisions(tmp_path):
+    checkpoint = random_checkpoint(tmp_path / "model", intermediate_size=101)
+    with pytest.raises(ModelError, match=r"multiples of 32.*Use int8"):
+        export(checkpoint, tmp_path / "bundle", "w4")
+    assert Manifest.read(export(checkpoint, tmp_path / "bundle")).gpu is None

@@ -6,7 +6,7 @@ from pathlib import Path
 import onnx.parser
 
 from tabcall.decode.seam import Card
-from tabcall_export.manifest import Check, File, KnownAnswer, Licence, Manifest, Shape
+from tabcall_export.manifest import Check, File, Licence, Manifest, Shape
 
 _GRAPH = """
 <ir_version: 9, opset_import: ["": 20]>
@@ -34,12 +34,12 @@ def write_placeholder(folder: Path) -> Path:
             width=0,
         ),
         parameters=0,
-        shape=Shape(layers=0, kv_heads=0, head_size=0, vocabulary=1, max_context=1),
+        shape=Shape(layers=0, heads=0, kv_heads=0, head_size=0, vocabulary=1, max_context=1),
         graph=File.of(graph),
         weights=[],
         tokenizer=File.of(tokenizer),
         licence=Licence(id=None, file=None),
         check=Check(kl=0, top1=1, positions=0, kept_precise=[]),
-        known_answer=KnownAnswer(tokens=[], ids=[], logits=[], tolerance=0),
+        gpu=None,
     ).write(folder)
     return folder
