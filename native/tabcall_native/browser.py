@@ -20,9 +20,11 @@ from tabcall_web import build_site
 class BrowserModel(Model):
     """Loads `bundle` in a browser before it returns, or raises `ModelError`."""
 
-    def __init__(self, bundle: Path, context: int | None = None, format: str | None = None) -> None:
+    def __init__(
+        self, bundle: Path, context: int | None = None, format: str | None = None, device: str = "wasm"
+    ) -> None:
         self.name = Manifest.read(bundle).card.name
-        self._tab = Tab()
+        self._tab = Tab(device)
         self._close = weakref.finalize(self, self._tab.close)
         try:
             self._tab.open(
@@ -31,6 +33,11 @@ class BrowserModel(Model):
         except BaseException:
             self.close()
             raise
+
+    @property
+    def device(self) -> str:
+        """What the model runs on now, which is "wasm" once WebGPU has failed."""
+        return self._tab.device
 
     async def generate(self, request: Request) -> AsyncGenerator[ModelEvent, None]:
         async with aclosing(self._perform("generate", request)) as events:

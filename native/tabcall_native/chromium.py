@@ -10,6 +10,11 @@ from tabcall.errors import ModelError
 
 FLAGS = ["--disable-quic", "--no-pings"]
 """On top of Playwright's own, which turn off updates, sync and other background traffic."""
+WEBGPU_FLAGS = ["--enable-unsafe-webgpu", "--enable-gpu", "--disable-gpu-watchdog"]
+"""Headless Chromium then offers the machine's GPU, or its software adapter where there is none.
+
+The watchdog would take a slow pass on the latter for a hang.
+"""
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 
 

@@ -11,16 +11,17 @@ from tabcall.errors import ModelError
 from tabcall.limits import DEFAULT_CONTEXT
 from tabcall.model import Model
 from tabcall_export import Manifest, cached_bundle, with_default_model
-from tabcall_export.manifest import Shape, is_bundle
+from tabcall_export.manifest import GPU_PRECISIONS, Shape, is_bundle
 from tabcall_export.progress import announce
 
 
 def load_model(model: str | Path | None = None, *, backend: str | None = None, **options: Any) -> Model:
     """Load a hub id, a checkpoint folder or a bundle folder; with none, the default model.
 
-    The local back ends take `context` and `format`. `onnx`, the default, and `browser` take `precision`, and
-    `torch` takes `device` and `dtype`. `openai` takes `api_key` and `base_url`, which also selects it; its
-    `model` is the server's name for one. An option that is `None` counts as not given. Raises `ModelError`.
+    The local back ends take `context` and `format`. `onnx`, the default, takes `precision`, `browser` that
+    and `device`, and `torch` takes `device` and `dtype`. `openai` takes `api_key` and `base_url`, which also
+    selects it; its `model` is the server's name for one. An option that is `None` counts as not given.
+    Raises `ModelError`.
     """
     backend = choose_backend(backend, options.get("base_url"))
     load = _BACKENDS[backend]
@@ -92,13 +93,20 @@ def _load_torch(
 
 
 def _load_browser(
-    model: str | Path, precision: str | None = None, context: int | None = None, format: str | None = None
+    model: str | Path,
+    precision: str | None = None,
+    device: str | None = None,
+    context: int | None = None,
+    format: str | None = None,
 ) -> Model:
     _require_extra("browser", "playwright")
+    if device not in (None, "wasm", "webgpu"):
+        raise ModelError(f"The browser has no device {device!r}. Use 'wasm' or 'webgpu'.")
     from tabcall_native.browser import BrowserModel
 
     folder, manifest = _find_bundle(model, precision)
-    return BrowserModel(folder, context=_choose_context(context, manifest.shape), format=format)
+    device = device or ("webgpu" if manifest.precision in GPU_PRECISIONS else "wasm")
+    return BrowserModel(folder, _choose_context(context, manifest.shape), format, device)
 
 
 def _load_openai(model: str | Path | None, base_url: str | None = None, api_key: str | None = None) -> Model:

@@ -16,7 +16,8 @@ from playwright.async_api import Page, async_playwright
 
 from tabcall import errors
 from tabcall.errors import ModelError
-from tabcall_native.chromium import FLAGS, find_chromium
+from tabcall_export.progress import announce
+from tabcall_native.chromium import FLAGS, WEBGPU_FLAGS, find_chromium
 from tabcall_web import SiteServer
 
 T = TypeVar("T")
@@ -25,8 +26,10 @@ _HOST = """<!doctype html><title>tabcall</title><script>
 const stoppers = new Map();
 const faultOf = (work) => work.then(() => null, ({ name, message }) => ({ name, message }));
 
-function begin(context) {
-  window.tabcall = import("./tabcall.js").then(({ load }) => load({ context: context ?? undefined }));
+function begin([context, device]) {
+  const onDevice = ({ device, reason }) => settle(device, reason);
+  const options = { context: context ?? undefined, device, onDevice };
+  window.tabcall = import("./tabcall.js").then(({ load }) => load(options));
   return faultOf(tabcall);
 }
 
@@ -61,7 +64,9 @@ class Tab:
 
     _page: Page
 
-    def __init__(self) -> None:
+    def __init__(self, device: str = "wasm") -> None:
+        self.device = device
+        """What the model runs on. It becomes "wasm", with a note, if WebGPU cannot be had or fails."""
         self._loop = asyncio.new_event_loop()
         self._thread = Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
@@ -100,12 +105,14 @@ class Tab:
 
     async def _visit(self, url: str, context: int | None) -> None:
         chromium = (await self._held.enter_async_context(async_playwright())).chromium
-        browser = await chromium.launch(executable_path=find_chromium(chromium.executable_path), args=FLAGS)
+        flags = [*FLAGS, *(WEBGPU_FLAGS if self.device == "webgpu" else [])]
+        browser = await chromium.launch(executable_path=find_chromium(chromium.executable_path), args=flags)
         self._page = await (await self._held.enter_async_context(browser)).new_page()
         await self._page.expose_function("deliver", self._deliver)
         await self._page.expose_function("answer", lambda id, call: self._jobs[id].approve(call))
+        await self._page.expose_function("settle", self._settle)
         await self._page.goto(url)
-        _raise(await self._page.evaluate("context => begin(context)", context))
+        _raise(await self._page.evaluate("options => begin(options)", [context, self.device]))
 
     async def _perform(self, job: Job) -> None:
         self._jobs[id := next(self._ids)] = job
@@ -116,6 +123,11 @@ class Tab:
             raise
         finally:
             del self._jobs[id]
+
+    def _settle(self, device: str, reason: str) -> None:
+        if device != self.device:
+            announce(reason)
+        self.device = device
 
     def _deliver(self, id: int, event: str) -> None:
         if id in self._jobs:

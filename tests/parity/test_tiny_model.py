@@ -9,6 +9,7 @@ import torch
 
 from support.parity import difference, lesson, replies, request_for
 from support.tiny import GREETING, answer, tiny_checkpoint
+from support.tiny_abridged import abridged_checkpoint
 from tabcall import load_model
 
 SAVED = Path(__file__).with_name("tiny_tokens.json")
@@ -42,6 +43,15 @@ def test_the_browser_writes_the_saved_tokens():
     if ids != saved:
         SAVED.write_text(json.dumps(ids) + "\n")
     assert ids == saved, f"The browser's tokens are now in {SAVED.name}. Commit it if the change is meant."
+
+
+def test_the_default_bundle_on_webgpu_writes_what_torch_does():
+    with load_model(abridged_checkpoint(), backend="browser", device="webgpu") as model:
+        written = replies(model, REQUESTS)
+        assert model.device == "webgpu"
+    reference = replies(load_model(abridged_checkpoint(), backend="torch"), REQUESTS)
+    assert [len(reply.calls) for reply in reference] == [1, 1, 0, 0]
+    assert [text for text in map(difference, REQUESTS, written, reference) if text] == []
 
 
 needs_gpu = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA GPU here")]

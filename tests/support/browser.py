@@ -4,19 +4,20 @@ They use Playwright's sync API, which keeps an event loop running while it is op
 one module only, and a module that uses it has no async tests; `run_sync` works there.
 """
 
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 from support.tiny import tiny_checkpoint
 from tabcall_export import cached_bundle
-from tabcall_native.chromium import FLAGS, find_chromium
+from tabcall_native.chromium import FLAGS, WEBGPU_FLAGS, find_chromium
 from tabcall_web import SiteServer, build_site
 
 PATIENCE_MS = 120_000
 OFF_LOOPBACK = "classroom.test"
 """A name that the browser takes for another machine's, though it leads to this one."""
+SOFTWARE_GPU = [*WEBGPU_FLAGS, "--use-webgpu-adapter=swiftshader"]
 
 
 def tiny_bundle(precision="int8"):
@@ -30,13 +31,20 @@ def new_context(chromium, **options):
     return context
 
 
-@pytest.fixture(scope="module")
-def chromium():
+@contextmanager
+def launch(*more_flags):
     with sync_playwright() as playwright:
         program = find_chromium(playwright.chromium.executable_path)
         flags = [*FLAGS, "--no-proxy-server", f"--host-resolver-rules=MAP {OFF_LOOPBACK} 127.0.0.1"]
-        with playwright.chromium.launch(executable_path=program, args=flags) as browser:
+        with playwright.chromium.launch(executable_path=program, args=[*flags, *more_flags]) as browser:
             yield browser
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """It offers no WebGPU adapter, whatever the machine has."""
+    with launch("--disable-gpu") as browser:
+        yield browser
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NotRequired, TypedDict
 from urllib.parse import quote
 
@@ -29,6 +30,15 @@ class Assets:
     def add(self, source: Path, sha256: str | None = None) -> Asset:
         sha256 = sha256 or _sha256(source)
         return self._place(source, _path(source.name, sha256), sha256)
+
+    def add_in_ranges(self, source: Path) -> list[Asset]:
+        """For a file of any size. Whoever reads it joins these, in order."""
+        with source.open("rb") as file, TemporaryDirectory() as scratch:
+            parts: list[Asset] = []
+            while data := file.read(MAX_FILE_BYTES):
+                (part := Path(scratch, f"{source.name}.{len(parts)}")).write_bytes(data)
+                parts.append(self.add(part))
+        return parts
 
     def add_folder(self, source: Path) -> tuple[str, dict[str, Asset]]:
         """For files that find each other by name. Gives their folder's path, and each by that name."""

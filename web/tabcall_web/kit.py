@@ -18,6 +18,11 @@ PRECOMPILER = Path(__file__).with_name("precompile.mjs")
 LESSONS = ("multiply", "ask_first", "plot", "conversation", "weather", "shop", "files")
 
 _ENGINE = ("ort-wasm-simd-threaded.mjs", "ort-wasm-simd-threaded.wasm")
+_GPU_ENGINE = (
+    "ort.webgpu.min.mjs",
+    "ort-wasm-simd-threaded.asyncify.mjs",
+    "ort-wasm-simd-threaded.asyncify.wasm",
+)
 _PYODIDE = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip")
 
 
@@ -35,8 +40,12 @@ def scripts(*, page: bool = True) -> Path:
 
 def engine() -> list[Path]:
     """onnxruntime-web's script and its WebAssembly."""
-    folder = _part("engine", _make_engine, "node_modules/onnxruntime-web/package.json")
-    return [folder / name for name in _ENGINE]
+    return [_engines() / name for name in _ENGINE]
+
+
+def gpu_engine() -> list[Path]:
+    """The same for WebGPU, after the library that drives them."""
+    return [_engines() / name for name in _GPU_ENGINE]
 
 
 def pyodide() -> Path:
@@ -76,8 +85,12 @@ def _make_scripts(folder: Path, *, page: bool) -> None:
     shutil.copyfile(WEB / "src/page/index.html", folder / "template.html")
 
 
-def _make_engine(folder: Path) -> None:
-    for name in _ENGINE:
+def _engines() -> Path:
+    return _part("engine", _make_engines, "node_modules/onnxruntime-web/package.json")
+
+
+def _make_engines(folder: Path) -> None:
+    for name in *_ENGINE, *_GPU_ENGINE:
         shutil.copyfile(MODULES / "onnxruntime-web/dist" / name, folder / name)
 
 

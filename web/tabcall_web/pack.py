@@ -20,7 +20,7 @@ def pack(folder: Path) -> None:
         shutil.copytree(source, folder / name)
     dependencies = [wheel.path for wheel in page_wheels()]
     for name, files in {
-        "engine": kit.engine(),
+        "engine": [*kit.engine(), *kit.gpu_engine()],
         "lessons": kit.lessons(),
         "dependencies": dependencies,
     }.items():

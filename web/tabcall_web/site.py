@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,10 +10,11 @@ from typing import Any
 
 from tabcall.limits import DEFAULT_CONTEXT
 from tabcall_export import Manifest
+from tabcall_export.manifest import File, GpuGraph
 from tabcall_export.progress import announce
 from tabcall_web import kit
 from tabcall_web.apps import Apps, gather_apps
-from tabcall_web.assets import Assets, remote_asset
+from tabcall_web.assets import Asset, Assets, remote_asset
 from tabcall_web.python import own_wheels, write_lock
 from tabcall_web.sandbox import add_sandbox
 from tabcall_web.wheels import write_zip
@@ -45,6 +46,13 @@ class Site:
         link: bool = False,
         live: bool = False,
     ) -> None:
+        def add_from_bundle(file: File) -> Asset:
+            return (
+                remote_asset(file, model_url)
+                if model_url
+                else self._assets.add(bundle / file.name, file.sha256)
+            )
+
         manifest = Manifest.read(bundle)
         manifest.require_files(bundle)
         self._folder, self._assets, self._built = folder, Assets(folder, link), kit.scripts(page=page)
@@ -63,7 +71,8 @@ class Site:
             },
             "scripts": {"folder": scripts, "files": list(script_files.values())},
             "engine": {"script": script, "wasm": wasm},
-            "bundle": self._add_bundle(bundle, manifest, model_url) | {"format": format},
+            "bundle": self._add_bundle(manifest, add_from_bundle) | {"format": format},
+            "gpu": manifest.gpu and self._add_gpu(manifest.gpu, add_from_bundle),
         } | ({"live": {"fault": None}} if live else {})
         self._pyodide = self._assets.add_folder(kit.pyodide() / "runtime")
         self._add_licences(bundle, manifest)
@@ -111,14 +120,24 @@ class Site:
             "companions": companions,
         }
 
-    def _add_bundle(self, bundle: Path, manifest: Manifest, url: str | None) -> dict[str, Any]:
-        graph, tokenizer, *weights = (
-            remote_asset(file, url) if url else self._assets.add(bundle / file.name, file.sha256)
-            for file in (manifest.graph, manifest.tokenizer, *manifest.weights)
-        )
+    def _add_bundle(self, manifest: Manifest, add: Callable[[File], Asset]) -> dict[str, Any]:
+        graph, tokenizer, *weights = map(add, (manifest.graph, manifest.tokenizer, *manifest.weights))
         shape = manifest.shape.model_dump()
         card = asdict(manifest.card)
         return {"card": card, "shape": shape, "graph": graph, "weights": weights, "tokenizer": tokenizer}
+
+    def _add_gpu(self, gpu: GpuGraph, add: Callable[[File], Asset]) -> dict[str, Any]:
+        library, script, wasm = kit.gpu_engine()
+        engine = {
+            "library": self._assets.add(library),
+            "script": self._assets.add(script),
+            "wasm": self._assets.add_in_ranges(wasm),
+        }
+        return {
+            "engine": engine,
+            "graph": add(gpu.graph),
+            **gpu.model_dump(include={"repack", "known_answer"}),
+        }
 
     def _add_sandbox(self, *, packages: bool) -> str:
         if packages not in self._sandboxes:

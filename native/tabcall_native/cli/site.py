@@ -58,7 +58,8 @@ def build(
     largest = f"{max(sizes) / 2**20:.1f} MiB"
     answers.print(f"Built {output}: {decimal(sum(sizes))} in {len(sizes)} files, the largest {largest}.")
     parts = {label: sum(_sizes(site.layout[key])) for key, label in _PARTS.items()}
-    for label, size in (parts | {"A first visit": sum(parts.values())}).items():
+    totals = {"A first visit": sum(parts.values()), "More for WebGPU": sum(_sizes(site.layout["gpu"]))}
+    for label, size in (parts | totals).items():
         answers.print(f"  {label:<20}{decimal(size):>10}")
     public = [name for app, files in gathered.companions.items() for name in (app, *files)]
     answers.print("The app's source becomes public with the site. Anyone who opens it can read:")
@@ -102,11 +103,15 @@ def serve(
 
 
 def _bundle(model: str | None) -> tuple[Path, str | None]:
-    from tabcall_export import cached_bundle
+    from tabcall_export import Manifest, cached_bundle
 
     bundle, note = with_model(model, cached_bundle)
     if note:
         notes.print(note, style="yellow")
+    if (manifest := Manifest.read(bundle)).precision == "w4":
+        notes.print(
+            f"w4 loses accuracy, so test your calls. Its self-check: {manifest.check}.", style="yellow"
+        )
     return bundle, note
 
 

@@ -37,7 +37,7 @@ export interface Site {
   /** Whether the apps are tabcall's lessons. */
   demo: boolean;
   model: ModelInfo;
-  /** The size of a first visit. */
+  /** The size of a first visit on WebAssembly. */
   bytes: number;
   apps: App[];
 }
@@ -82,12 +82,25 @@ export interface ToolDefinition {
 
 // Loading.
 
+export type Device = "wasm" | "webgpu";
+
+export interface DeviceChoice {
+  device: Device;
+  /** A sentence for the user: what the model runs on, and why. */
+  reason: string;
+}
+
 export interface LoadOptions {
-  /** `"wasm"`, the default, is the only device. `"webgpu"` falls back to it, with a notice. */
+  /**
+   * A `Device`. The default is `"webgpu"` where there is a GPU that can hold the model, and else `"wasm"`.
+   * WebGPU that cannot be had, or that fails, falls back to WebAssembly with a notice.
+   */
   device?: string | null | undefined;
   threads?: number | undefined;
   context?: number | undefined;
   onProgress?(progress: Progress): void;
+  /** The device has been chosen, which is before any download, or has changed since. */
+  onDevice?(choice: DeviceChoice): void;
   onNotice?(notice: Notice): void;
   /** Under `tabcall serve`, an app file was saved. Runs use the new apps from now on. */
   onSite?(site: Site): void;
@@ -119,7 +132,8 @@ export interface Notice {
 export interface Tabcall {
   /** Resolves to this object once Python and the model are both up. After a failure, `start` again. */
   readonly ready: Promise<Tabcall>;
-  readonly device: "wasm";
+  /** What the model runs on now. Read it once `ready` has resolved. */
+  readonly device: Device;
   readonly threads: number;
   readonly notices: readonly Notice[];
   /** The tools' working folder, as of the latest call. Give `files` to a run to change it. */

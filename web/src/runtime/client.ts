@@ -10,7 +10,6 @@ import { orderFor, RunJob } from "./run";
 import { begun, streamOf, unlessAborted } from "./streams";
 
 export class Client implements api.Tabcall {
-  readonly device = "wasm";
   readonly ready: Promise<api.Tabcall>;
   readonly chat = { completions: { create: this.#complete.bind(this) } as api.Completions };
   readonly #loading: Loading;
@@ -21,6 +20,10 @@ export class Client implements api.Tabcall {
     this.#loading = new Loading(options);
     this.#loading.jobs.then((jobs) => (this.#jobs = jobs)).catch(() => {}); // `ready` reports it.
     this.ready = this.#loading.finished.then(() => this);
+  }
+
+  get device(): api.Device {
+    return this.#loading.device;
   }
 
   get threads(): number {

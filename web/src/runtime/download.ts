@@ -8,6 +8,7 @@ import type { Setup, Supervisor } from "./protocol";
 import { openStore } from "./store";
 
 export type Bytes = Uint8Array<ArrayBuffer>;
+export type BytesOf = (asset: Asset) => Bytes;
 
 const AT_ONCE = 3;
 const RETRY_WAITS_MS = [250, 1000, 3000];
@@ -27,12 +28,12 @@ async function isIntact(asset: Asset, bytes: Bytes): Promise<boolean> {
 
 export class Downloader {
   constructor(
-    private readonly setup: Omit<Setup, "context">,
+    private readonly setup: Omit<Setup, "context" | "device">,
     private readonly report: Pick<Supervisor, "downloaded" | "notStored">,
   ) {}
 
   /** Fetches `assets` a few at a time, and gives a way to look up the bytes of each. */
-  async all(assets: Asset[]): Promise<(asset: Asset) => Bytes> {
+  async all(assets: Asset[]): Promise<BytesOf> {
     const found = new Map<Asset, Bytes>();
     const waiting = assets.values();
     const work = async () => {
@@ -70,7 +71,8 @@ export class Downloader {
   async #picked(asset: Asset): Promise<Bytes | undefined> {
     const { picked, layout } = this.setup;
     const { graph, weights, tokenizer } = layout.bundle;
-    if (!picked.length || ![graph, tokenizer, ...weights].includes(asset)) return undefined;
+    if (!picked.length || ![graph, layout.gpu?.graph, tokenizer, ...weights].includes(asset))
+      return undefined;
     const file = picked.find(({ name }) => name === nameOf(asset));
     const bytes = file && new Uint8Array(await file.arrayBuffer());
     if (bytes && (await isIntact(asset, bytes))) return bytes;

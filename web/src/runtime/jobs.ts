@@ -26,6 +26,7 @@ export interface Job {
 
 export interface Observer extends Pick<Supervisor, "downloaded" | "notStored"> {
   notice(notice: Notice): void;
+  gpuFailed(cause: string): void;
 }
 
 export class Jobs {
@@ -50,7 +51,9 @@ export class Jobs {
     if (this.#python && !this.#python.ended.aborted) return this.#python;
     const { downloaded, notStored } = this.observer;
     if (!this.#model || this.#model.ended.aborted) {
-      this.#model = new ModelProcess(this.setup, this.threads, { downloaded, notStored });
+      if (this.#model) this.#gpuFailed("its worker ended");
+      const gpuFailed = (cause: string) => this.#gpuFailed(cause);
+      this.#model = new ModelProcess(this.setup, this.threads, { downloaded, notStored, gpuFailed });
     }
     const python = new PythonProcess(this.setup, this.#model, {
       downloaded,
@@ -92,6 +95,13 @@ export class Jobs {
   close(reason: Error): void {
     this.#closedBy = reason;
     this.#model?.end(reason);
+  }
+
+  /** A GPU that has failed gets no second chance, in this worker or the next. */
+  #gpuFailed(cause: string): void {
+    if (this.setup.device === "wasm") return;
+    this.setup = { ...this.setup, device: "wasm" };
+    this.observer.gpuFailed(cause);
   }
 
   async #perform(job: Job, turn: Promise<unknown> | undefined): Promise<void> {

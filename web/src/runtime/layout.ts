@@ -1,6 +1,6 @@
 /** `site.json`, as `tabcall_web` writes it. Paths are relative to the site, and those of folders end in `/`. */
 
-import type { App, JsonObject, ModelInfo, Site } from "./api";
+import type { App, Device, JsonObject, ModelInfo, Site } from "./api";
 import { failure } from "./failure";
 
 /** A file whose path holds a hash, so that what is at that path never changes. */
@@ -18,6 +18,31 @@ export interface Shape {
   head_size: number;
   vocabulary: number;
   max_context: number;
+}
+
+/** An int8 matrix [inputs, outputs] in a weight file. */
+export interface Repack {
+  file: string;
+  offset: number;
+  inputs: number;
+  outputs: number;
+}
+
+/** After `tokens`, a sound runtime finds `ids` best, with these `logits`, each to within `tolerance`. */
+export interface KnownAnswer {
+  tokens: number[];
+  ids: number[];
+  logits: number[];
+  tolerance: number;
+}
+
+/** What only WebGPU needs. Its graph reads the bundle's own weights. */
+export interface Gpu {
+  /** `wasm` is too large for one file, so it comes as byte ranges, in order. */
+  engine: { library: Asset; script: Asset; wasm: Asset[] };
+  graph: Asset;
+  repack: Repack[];
+  known_answer: KnownAnswer;
 }
 
 export interface Layout {
@@ -51,6 +76,7 @@ export interface Layout {
     weights: Asset[];
     tokenizer: Asset;
   };
+  gpu: Gpu | null;
 }
 
 export async function fetchLayout(root: string, cache: RequestCache = "no-cache"): Promise<Layout> {
@@ -74,13 +100,19 @@ export function pythonAssets({ python, bundle }: Layout): Asset[] {
   return [script, wasm, library, micropip, ...wheels, ...Object.values(companions), bundle.tokenizer];
 }
 
+/** What either device needs. WebAssembly's engine is among them, so that falling back needs no network. */
 export function modelAssets({ engine, bundle }: Layout): Asset[] {
   return [engine.script, engine.wasm, bundle.graph, ...bundle.weights];
 }
 
+export function gpuAssets({ engine, graph }: Gpu): Asset[] {
+  return [engine.library, engine.script, ...engine.wasm, graph];
+}
+
 /** All that a load waits for. */
-export function assetsOf(layout: Layout): Asset[] {
-  return [...pythonAssets(layout), ...modelAssets(layout)];
+export function assetsOf(layout: Layout, device: Device): Asset[] {
+  const more = device === "webgpu" && layout.gpu ? gpuAssets(layout.gpu) : [];
+  return [...pythonAssets(layout), ...modelAssets(layout), ...more];
 }
 
 export function sizeOf(assets: Asset[]): number {
@@ -89,7 +121,7 @@ export function sizeOf(assets: Asset[]): number {
 
 export function siteOf(layout: Layout): Site {
   const { id, demo, model, apps } = layout;
-  return { id, demo, model, apps, bytes: sizeOf(assetsOf(layout)) };
+  return { id, demo, model, apps, bytes: sizeOf(assetsOf(layout, "wasm")) };
 }
 
 export function nameOf(asset: Asset): string {

@@ -1,7 +1,8 @@
 /** From nothing to two running workers: the checks, the questions and the progress on the way. */
 
-import type { LoadOptions, Notice, Progress } from "./api";
+import type { Device, DeviceChoice, LoadOptions, Notice, Progress } from "./api";
 import { currentLayout, follow, root } from "./current";
+import { chooseDevice, onWasm } from "./device";
 import { failure } from "./failure";
 import { Jobs } from "./jobs";
 import { type Asset, assetsOf, type Layout, siteOf, sizeOf } from "./layout";
@@ -18,7 +19,6 @@ const ONE_THREAD =
   "The model runs on one thread, which is slower, because this page is not cross-origin isolated. " +
   "Serve it over HTTPS with the headers Cross-Origin-Opener-Policy: same-origin and " +
   "Cross-Origin-Embedder-Policy: require-corp.";
-const NO_WEBGPU = "The model runs on WebAssembly, because this site has no WebGPU build of it.";
 const NOT_STORED =
   "The browser would not store the model, so the next visit downloads it again. " +
   "Storing needs HTTPS, a window that is not private, and free disk space.";
@@ -43,9 +43,14 @@ function wholeNumber(name: string, value: number, most: number): number {
   throw failure("LoadError", `${name} cannot be ${value}. Use a whole number from 1 to ${most}.`);
 }
 
+function firstSentence(text: string): string {
+  return text.replace(/(\.(\s|$)|\n).*/s, "");
+}
+
 export class Loading {
   readonly notices: Notice[] = [];
   readonly threads: number;
+  device: Device = "wasm";
   /** Resolves once the workers have been started. */
   readonly jobs: Promise<Jobs>;
   readonly finished: Promise<void>;
@@ -72,6 +77,7 @@ export class Loading {
       downloaded: (path, bytes) => this.#downloaded(path, bytes),
       notStored: () => this.#noticeOnce({ kind: "not-stored", message: NOT_STORED }),
       notice: (notice) => this.#notice(notice),
+      gpuFailed: (cause) => this.#settle(onWasm(`WebGPU failed: ${firstSentence(cause)}`), "webgpu"),
     });
     signal.addEventListener("abort", () => jobs.close(signal.reason));
     void follow(signal, (now, before) => this.#edited(jobs, now, before));
@@ -101,30 +107,39 @@ export class Loading {
   async #prepare(): Promise<Setup> {
     const { device, serviceWorker, threads } = this.options;
     const layout = await currentLayout();
-    if (device === "webgpu") this.#notice({ kind: "fell-back", message: NO_WEBGPU });
-    else if (device && device !== "wasm") {
-      throw failure("LoadError", `There is no device "${device}". Leave it out, or use "wasm".`);
-    }
     wholeNumber("threads", threads ?? 1, 256);
     const context = wholeNumber(
       "context",
       this.options.context ?? layout.model.context,
       layout.bundle.shape.max_context,
     );
+    const choice = await chooseDevice(layout, context, device);
     if (serviceWorker) await enlistServiceWorker();
+    this.#cancelled.signal.throwIfAborted(); // Whoever closed this load may have begun another.
     claim(layout);
     if (layout.model.note) this.#notice({ kind: "stand-in", message: layout.model.note });
-    if (!crossOriginIsolated && threads !== 1) this.#notice({ kind: "one-thread", message: ONE_THREAD });
-    const picked = await this.#consent(assetsOf(layout));
-    this.#total = sizeOf(assetsOf(layout));
+    this.#settle(choice, device);
+    const assets = assetsOf(layout, choice.device);
+    const picked = await this.#consent(assets);
+    this.#total = sizeOf(assets);
     this.#report("downloading");
-    return { root, layout, picked, context };
+    return { root, layout, picked, context, device: choice.device };
+  }
+
+  #settle(choice: DeviceChoice, wanted: LoadOptions["device"]): void {
+    this.device = choice.device;
+    this.options.onDevice?.(choice);
+    if (choice.device === "webgpu") return;
+    if (wanted === "webgpu") this.#notice({ kind: "fell-back", message: choice.reason });
+    if (!crossOriginIsolated && this.options.threads !== 1)
+      this.#notice({ kind: "one-thread", message: ONE_THREAD });
   }
 
   /** The files that the user gave in place of a download, if any. */
   async #consent(assets: Asset[]): Promise<File[]> {
-    const unfinished = attempt.mark(true);
     const bytes = sizeOf(await missingFrom(assets));
+    this.#cancelled.signal.throwIfAborted();
+    const unfinished = attempt.mark(true);
     const reason = unfinished ? "unfinished" : bytes > LARGE_DOWNLOAD_BYTES ? "large" : null;
     if (!reason || !this.options.confirm || LOOPBACK.test(location.hostname)) return [];
     attempt.mark(unfinished); // Leaving the question unanswered is no attempt.
@@ -145,6 +160,7 @@ export class Loading {
   }
 
   #report(stage: Progress["stage"]): void {
+    if (this.#cancelled.signal.aborted) return;
     this.#stage = stage;
     this.options.onProgress?.({ stage, loaded: this.#bytesLoaded(), total: this.#total });
   }

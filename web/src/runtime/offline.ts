@@ -51,7 +51,7 @@ async function storePage(store: Cache, layout: Layout): Promise<void> {
   const text = JSON.stringify(layout);
   const quiet = { downloaded() {}, notStored() {} };
   await new Downloader({ root, layout, picked: [] }, quiet).all(await missingFrom(layout.scripts.files));
-  if ((await missingFrom([...assetsOf(layout), ...layout.scripts.files])).length)
+  if ((await missingFrom([...assetsOf(layout, "wasm"), ...layout.scripts.files])).length)
     throw new Error("incomplete");
   const [page, entry] = await Promise.all([fetch(root), fetch(`${root}tabcall.js`)]);
   if (!entry.ok || !(await page.clone().text()).includes(layout.scripts.folder))

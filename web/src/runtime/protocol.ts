@@ -1,6 +1,6 @@
 /** What the main thread and the two workers ask of each other. */
 
-import type { Files } from "./api";
+import type { Device, Files } from "./api";
 import type { Layout } from "./layout";
 
 /** What a worker needs to fetch its own files. */
@@ -10,6 +10,7 @@ export interface Setup {
   /** The files of a bundle that the user picked from disk. */
   picked: File[];
   context: number;
+  device: Device;
 }
 
 /** The main thread, as either worker sees it. */
@@ -20,6 +21,12 @@ export interface Supervisor {
   crashed(cause: string): void;
   /** The worker holds this Web Lock for as long as it lives. */
   alive(lock: string): void;
+}
+
+/** The main thread, as the model's worker sees it. */
+export interface ModelSupervisor extends Supervisor {
+  /** The worker goes on with WebAssembly. */
+  gpuFailed(cause: string): void;
 }
 
 /** The main thread, as Python sees it. Each string is JSON text. */

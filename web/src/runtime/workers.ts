@@ -4,7 +4,14 @@ import { hostFrames } from "../sandbox/frames";
 import { Channel, type Verbs } from "./channel";
 import { explain, failure } from "./failure";
 import { fetchLayout, siteUpdated } from "./layout";
-import type { ModelWorker, PythonSupervisor, PythonWorker, Setup, Supervisor } from "./protocol";
+import type {
+  ModelSupervisor,
+  ModelWorker,
+  PythonSupervisor,
+  PythonWorker,
+  Setup,
+  Supervisor,
+} from "./protocol";
 
 const SIGINT = 2;
 
@@ -53,7 +60,7 @@ abstract class Watched<Remote extends Verbs<Remote>> {
 export class ModelProcess extends Watched<ModelWorker> {
   readonly opened: Promise<void>;
 
-  constructor(setup: Setup, threads: number, listener: Listener<Supervisor>) {
+  constructor(setup: Setup, threads: number, listener: Listener<ModelSupervisor>) {
     super(setup, "model-worker.js", listener);
     this.opened = this.channel.call("open", setup, threads);
     this.opened.catch((error) => this.end(error));

@@ -1,9 +1,9 @@
 import { type InferenceSession, Tensor } from "onnxruntime-web/wasm";
 import type { Shape } from "../layout";
-import type { Scores } from "../protocol";
+import type { Scores, Stepper } from "../protocol";
 
 /** A bundle's graph with its cache. The cache lives out here, so cutting it back costs nothing. */
-export class OnnxStepper {
+export class OnnxStepper implements Stepper {
   readonly #cache = new Map<string, Float32Array>();
   readonly #rowSize: number;
   #logits: Float32Array = new Float32Array();
@@ -44,7 +44,7 @@ export class OnnxStepper {
     };
   }
 
-  logits(row: number, ids: Int32Array): Float32Array {
+  async logits(row: number, ids: Int32Array): Promise<Float32Array> {
     return Float32Array.from(ids, (id) => this.#logits[row * this.shape.vocabulary + id] as number);
   }
 }

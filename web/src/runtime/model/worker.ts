@@ -1,35 +1,53 @@
 /** The worker that holds the weights and the cache. Python calls it directly, over a port of its own. */
 
-import { env, InferenceSession } from "onnxruntime-web/wasm";
 import { Channel } from "../channel";
-import { moduleAddress } from "../download";
+import type { BytesOf } from "../download";
 import { explain, toFault } from "../failure";
-import { modelAssets, nameOf } from "../layout";
-import type { ModelWorker, Setup, Stepper, Supervisor } from "../protocol";
+import { type Asset, gpuAssets, modelAssets } from "../layout";
+import type { ModelSupervisor, ModelWorker, Setup, Stepper } from "../protocol";
 import { downloaderFor, showSignsOfLife } from "../supervised";
-import { OnnxStepper } from "./stepper";
+import { FallingBack } from "./fallback";
+import { openOnGpu } from "./open-gpu";
+import { openOnWasm } from "./open-wasm";
 
-let stepper: OnnxStepper;
+type Use<T> = (bytesOf: BytesOf) => Promise<T>;
+
+let stepper: Stepper;
 let latest: Promise<unknown> = Promise.resolve();
 
-async function open(setup: Setup, threads: number): Promise<OnnxStepper> {
-  const { engine, bundle } = setup.layout;
-  const assets = modelAssets(setup.layout);
+async function open(setup: Setup, threads: number): Promise<Stepper> {
+  const { layout, context, device } = setup;
+  const { gpu } = layout;
+  const withModel = <T>(use: Use<T>) => withFiles(setup, modelAssets(layout), use);
+  const onWasm = () => withModel((bytesOf) => openOnWasm(layout, threads, context, bytesOf));
+  if (device === "wasm" || !gpu) return onWasm();
+
+  const giveUp = (cause: unknown) => main.call("gpuFailed", toFault(cause).message);
+  // WebGPU's own files may be out of reach, as when a visit on WebAssembly is followed by one offline.
+  const onGpu = await withModel((weightsOf) =>
+    withFiles(setup, gpuAssets(gpu), (bytesOf) => openOnGpu(layout, gpu, context, weightsOf, bytesOf)).catch(
+      giveUp,
+    ),
+  );
+  if (!onGpu) return onWasm();
+  const replace = async (cause: unknown) => {
+    onGpu.close();
+    await giveUp(cause);
+    return onWasm();
+  };
+  return new FallingBack(onGpu, replace, context);
+}
+
+async function withFiles<T>(setup: Setup, assets: Asset[], use: Use<T>): Promise<T> {
   const bytesOf = await downloaderFor(setup, main).all(assets);
-  env.wasm.numThreads = threads;
-  env.wasm.wasmPaths = { mjs: moduleAddress(bytesOf(engine.script)) };
-  env.wasm.wasmBinary = bytesOf(engine.wasm);
-  const session = await InferenceSession.create(bytesOf(bundle.graph), {
-    externalData: bundle.weights.map((file) => ({ path: nameOf(file), data: bytesOf(file) })),
-    graphOptimizationLevel: "disabled", // The exporter has already fused what can be.
-  });
+  const result = await use(bytesOf);
   // The session has its own copy. Left to the collector, ours could stay for minutes.
   for (const asset of assets) bytesOf(asset).buffer.transfer(0);
-  return new OnnxStepper(session, bundle.shape, setup.context);
+  return result;
 }
 
 /** Calls take effect in order, also when they come from a Python that has since been replaced. */
-function inTurn<T>(work: () => T | Promise<T>): Promise<T> {
+function inTurn<T>(work: () => Promise<T>): Promise<T> {
   const result = latest.then(work);
   // After a trap or a failed allocation, the runtime's own state cannot be trusted.
   latest = result.catch((error) => main.call("crashed", toFault(error).message));
@@ -54,5 +72,5 @@ const verbs: ModelWorker = {
   },
 };
 
-const main = new Channel<Supervisor>(self, verbs);
+const main = new Channel<ModelSupervisor>(self, verbs);
 showSignsOfLife(main);
