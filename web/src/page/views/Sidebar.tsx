@@ -3,6 +3,7 @@ import { attempt } from "../state/notices";
 import { addressOf, type Session } from "../state/session";
 import { deleteConversation } from "../state/transfer";
 import { confirmed, Icon, IconButton } from "./controls";
+import { DevicePicker } from "./DevicePicker";
 import { Storage } from "./Storage";
 import { menuOpen, panel } from "./view";
 
@@ -61,7 +62,8 @@ export function Sidebar({ session }: { session: Session }) {
           </li>
         ))}
       </ul>
-      <button type="button" class="quiet last" onClick={() => (storageOpen.value = true)}>
+      <DevicePicker session={session} />
+      <button type="button" class="quiet" onClick={() => (storageOpen.value = true)}>
         <Icon name="storage" />
         Storage
       </button>
