@@ -28,7 +28,7 @@ ROOT = Path(__file__).parents[1]
 MB = 10**6
 OURS = """async () => {
   const began = performance.now();
-  await (await import("./tabcall.js")).load();
+  await (await import("./tabcall.js")).load({ device: "wasm" });
   return performance.now() - began;
 }"""
 ENGINE_ALONE = """async () => {
@@ -99,8 +99,12 @@ def main(model: str = STAND_IN_MODEL, rounds: str = "3") -> int:
         build_site(site, [ROOT / "examples/multiply.py"], bundle, link=True)
         (site / "blank.html").write_text("<!doctype html><body>")
         shutil.copy(ROOT / "web/node_modules/onnxruntime-web/dist/ort.wasm.min.mjs", site)
-        download = sum(file.stat().st_size for file in site.rglob("*") if file.is_file())
-        context = json.loads((site / "site.json").read_bytes())["model"]["context"]
+        layout = json.loads((site / "site.json").read_bytes())
+        context, for_gpu = layout["model"]["context"], json.dumps(layout["gpu"])
+        files = (file for file in site.rglob("*") if file.is_file())
+        download = sum(
+            f.stat().st_size for f in files if f'"{f.relative_to(site).as_posix()}"' not in for_gpu
+        )
         with SiteServer(site) as server:
             scripts = [OURS, *[OURS, ENGINE_ALONE] * int(rounds)]
             first, *later = (

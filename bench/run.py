@@ -27,7 +27,8 @@ from tabcall_export.checkpoint import Checkpoint
 
 ONNX_EXPORTS = [f"{tool}-{form}" for tool in ("builder", "optimum") for form in ("q8", "q8-mixed", "fp32")]
 GGUF_EXPORTS = ["Q4_0", "Q8_0"]
-BEST = ["optimum-q8", "Q8_0"]
+BEST = {"wasm": ["optimum-q8", "Q8_0"], "webgpu": ["builder-fp32", "Q8_0"]}
+"""onnxruntime's WebGPU has no integer product, so there `q8` would run on the CPU."""
 SWITCHED_OFF = {
     "no drafts": {"drafts": False},
     "no grammar": {"grammar": False},
@@ -48,9 +49,9 @@ def open_peer(tabs: Tabs, model: LocalModel, checkpoint: Path, export: str) -> C
 
 
 def in_browser(
-    model: LocalModel, checkpoint: Path, exports: Sequence[str], questions: Sequence[Question]
+    model: LocalModel, checkpoint: Path, exports: Sequence[str], questions: Sequence[Question], device: str
 ) -> Iterator[Sample]:
-    with open_browser(cached_bundle(STAND_IN_MODEL)) as tabs:
+    with open_browser(cached_bundle(STAND_IN_MODEL), device) as tabs:
         page = tabs.open("ours")
         ours = OursInTab(OURS, page)
         *halves, plain = (OursInTab(f"{OURS}, {name}", page, **off) for name, off in SWITCHED_OFF.items())
@@ -79,7 +80,8 @@ def main() -> int:
     parser.add_argument("--json", action="store_true", help="end with the ratios as one line of JSON")
     parser.add_argument("--quick", action="store_true", help="ask only three questions")
     exports = ONNX_EXPORTS + GGUF_EXPORTS
-    parser.add_argument("--exports", nargs="+", choices=exports, default=BEST, help="for the peers")
+    parser.add_argument("--exports", nargs="+", choices=exports, help="for the peers")
+    parser.add_argument("--device", choices=list(BEST), default="wasm", help="for every side in the browser")
     options = parser.parse_args()
     questions = QUICK if options.quick else QUESTIONS
     checkpoint = Checkpoint.open(STAND_IN_MODEL)
@@ -88,7 +90,8 @@ def main() -> int:
     assert isinstance(model, LocalModel)
 
     samples = []
-    browser = in_browser(model, checkpoint.folder, options.exports, questions)
+    exports = options.exports or BEST[options.device]
+    browser = in_browser(model, checkpoint.folder, exports, questions, options.device)
     for sample in chain(browser, natively(model, checkpoint.folder, questions)):
         print(report.line(sample), file=sys.stderr)
         samples.append(sample)

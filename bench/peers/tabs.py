@@ -13,7 +13,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from peers import install
 from tabcall_export.bundle import cache_folder
-from tabcall_native.chromium import FLAGS, find_chromium
+from tabcall_native.chromium import FLAGS, WEBGPU_FLAGS, find_chromium
 from tabcall_web import SiteServer, build_site
 
 THREADS = min(os.cpu_count() or 1, 8)
@@ -34,6 +34,7 @@ class Tabs:
     browser: Browser
     site: Path
     url: str
+    device: str
 
     def open(self, script: str, weights: Path | None = None, **options: Any) -> Page:
         """A tab in which `side` is what the script's `open` gives. It has a process of its own."""
@@ -42,14 +43,14 @@ class Tabs:
             options["weights"] = weights.name
         page = self.browser.new_page()
         page.goto(f"{self.url}blank.html")
-        threads = page.evaluate(_OPEN, [script, options | {"threads": THREADS}])
+        threads = page.evaluate(_OPEN, [script, options | {"threads": THREADS, "device": self.device}])
         if threads != THREADS:
             raise RuntimeError(f"{script} runs on {threads} threads and not {THREADS}, which is not fair.")
         return page
 
 
 @contextmanager
-def open_browser(bundle: Path) -> Iterator[Tabs]:
+def open_browser(bundle: Path, device: str = "wasm") -> Iterator[Tabs]:
     modules = install.libraries()
     with TemporaryDirectory(dir=cache_folder()) as scratch, sync_playwright() as playwright:
         app, site = Path(scratch, "app.py"), Path(scratch, "site")
@@ -60,9 +61,10 @@ def open_browser(bundle: Path) -> Iterator[Tabs]:
         for name, folder in _SERVED.items():
             _link(modules / folder, site / name)
         program = find_chromium(playwright.chromium.executable_path)
-        browser = playwright.chromium.launch(executable_path=program, args=FLAGS)
+        flags = [*FLAGS, *(WEBGPU_FLAGS if device == "webgpu" else [])]
+        browser = playwright.chromium.launch(executable_path=program, args=flags)
         with SiteServer(site) as server, browser:
-            yield Tabs(browser, site, server.url)
+            yield Tabs(browser, site, server.url, device)
 
 
 def _link(source: Path, target: Path) -> None:

@@ -14,8 +14,8 @@ for each in gc.get_objects():
 app = App()
 `;
 
-export async function open({ threads }) {
-  const tabcall = await load({ threads });
+export async function open({ threads, device }) {
+  const tabcall = await load({ threads, device });
   return {
     threads: tabcall.threads,
     forget: () => tabcall.define({ file_name: "forget.py", source: `${FORGET}# ${Math.random()}` }),
@@ -31,6 +31,7 @@ export async function open({ threads }) {
         if (event.kind === "ToolCall" && options.grammar === false) stop.abort();
       };
       await tabcall.run(null, { ...options, app: null, tools, onEvent, signal: stop.signal });
+      if (tabcall.device !== device) throw new Error(tabcall.notices.at(-1).message);
       return events.filter(([, { kind }]) => kind !== "Checkpoint");
     },
   };

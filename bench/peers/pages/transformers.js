@@ -21,16 +21,17 @@ function emptyCache({ num_hidden_layers, num_key_value_heads, num_attention_head
   return Object.fromEntries(keys.map((key) => [key, new hf.Tensor("float32", new Float32Array(), dims)]));
 }
 
-export async function open({ weights, threads }) {
+export async function open({ weights, threads, device }) {
   Object.assign(hf.env, { allowLocalModels: true, allowRemoteModels: false, localModelPath: "/" });
   Object.assign(hf.env, { useBrowserCache: false, useWasmCache: false });
-  // The plain build, which tabcall uses too. The default one is instrumented for WebGPU's sake.
-  const engine = new URL("../ort/ort-wasm-simd-threaded", import.meta.url).href;
+  // On WASM the plain build, which tabcall uses too. The default one is instrumented for WebGPU's sake.
+  const build = device === "wasm" ? "" : ".asyncify";
+  const engine = new URL(`../ort/ort-wasm-simd-threaded${build}`, import.meta.url).href;
   const { wasm } = hf.env.backends.onnx;
   Object.assign(wasm, { numThreads: threads, wasmPaths: { mjs: `${engine}.mjs`, wasm: `${engine}.wasm` } });
   const tokenizer = await hf.AutoTokenizer.from_pretrained(weights);
   // `dtype` only picks a file's name, and each export has a folder of its own.
-  const options = { device: "wasm", dtype: "fp32", use_external_data_format: true };
+  const options = { device, dtype: "fp32", use_external_data_format: true };
   const model = await hf.AutoModelForCausalLM.from_pretrained(weights, options);
   let cache = emptyCache(model.config);
   let held = [];
@@ -44,6 +45,8 @@ export async function open({ weights, threads }) {
     async complete({ tokens, maxTokens }) {
       let cached = 0;
       while (cached < tokens.length - 1 && held[cached] === tokens[cached]) cached++;
+      // On WebGPU the cache must come back to be cut. That is not timed, but sending it again is.
+      for (const { ort_tensor } of Object.values(cache)) await ort_tensor.getData(true);
       const rows = Object.entries(cache).map(([name, tensor]) => [name, cut(tensor, cached)]);
       cache = new hf.DynamicCache(Object.fromEntries(rows));
       const input_ids = new hf.Tensor("int64", BigInt64Array.from(tokens, BigInt), [1, tokens.length]);

@@ -3,14 +3,14 @@
 import { LoggerWithoutDebug, Wllama } from "../wllama/index.js";
 import { Stopwatch } from "./stopwatch.js";
 
-// On WASM these beat the defaults, which are flash attention and a 16-bit cache.
-const FASTEST = { flash_attn: false, cache_type_k: "f32", cache_type_v: "f32" };
+// On WASM these beat the defaults, which are flash attention, a 16-bit cache and all layers on WebGPU.
+const ON_WASM = { n_gpu_layers: 0, flash_attn: false, cache_type_k: "f32", cache_type_v: "f32" };
 
-export async function open({ weights, threads }) {
+export async function open({ weights, threads, device }) {
   const wasm = new URL("../wllama/wasm/wllama.wasm", import.meta.url).href;
   const wllama = new Wllama({ default: wasm }, { logger: LoggerWithoutDebug, suppressNativeLog: true });
   const file = await (await fetch(`${weights}/model.gguf`)).blob();
-  const options = { n_threads: threads, n_ctx: 2048, n_parallel: 1, n_gpu_layers: 0, ...FASTEST };
+  const options = { n_threads: threads, n_ctx: 2048, n_parallel: 1, ...(device === "wasm" && ON_WASM) };
   await wllama.loadModel([file], options);
   let cache_prompt = true;
 
