@@ -42,13 +42,15 @@ class GpuSession:
 
 @contextmanager
 def open_gpu_graph(graph: Path, repacks: Sequence[Repack], shape: Shape) -> Iterator[GpuSession]:
-    """Opens a bundle's graph on a repacked copy of the weights beside it."""
+    """Opens a bundle's graph, on a repacked copy of the weights beside it if they need that."""
     with TemporaryDirectory(dir=graph.parent) as scratch:
-        for path in graph, *graph.parent.glob("weights-*"):
-            shutil.copyfile(path, Path(scratch, path.name))
-        for matrix in repacks:
-            _repack(Path(scratch, matrix.file), matrix)
-        with closing(GpuSession(Path(scratch, graph.name), shape)) as session:
+        if repacks:
+            for path in graph, *graph.parent.glob("weights-*"):
+                shutil.copyfile(path, Path(scratch, path.name))
+            for matrix in repacks:
+                _repack(Path(scratch, matrix.file), matrix)
+            graph = Path(scratch, graph.name)
+        with closing(GpuSession(graph, shape)) as session:
             yield session
 
 

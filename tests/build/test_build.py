@@ -21,8 +21,9 @@ from support.building import (
     snapshot,
     write_files,
 )
+from support.checkpoints import random_checkpoint
 from tabcall import TabcallError
-from tabcall_export import Manifest
+from tabcall_export import Manifest, export
 from tabcall_web.wheels import read_zip
 
 SECRET = "hunter2-do-not-publish"
@@ -175,6 +176,13 @@ def test_a_wheel_is_added_without_being_installed_here(project, build):
     assert layout["python"]["lock"]["packages"]["in-house"]["imports"] == ["in_house"]
     with pytest.raises(TabcallError, match="cannot be read as a wheel"):
         build("--wheel", "app.py")
+
+
+def test_a_site_in_w4_is_built_with_its_measured_loss(project, build):
+    write_files(project, {"app.py": MULTIPLY})
+    bundle = export(random_checkpoint(project / "model"), project / "bundle", "w4")
+    said = " ".join(build("--model", bundle).split())
+    assert f"w4 loses accuracy, so test your calls. Its self-check: {Manifest.read(bundle).check}." in said
 
 
 def test_with_a_model_url_the_site_holds_no_weights(project, build):
