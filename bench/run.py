@@ -8,10 +8,11 @@ import json
 import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 
-from peers import install, report, schedule
+from peers import install, llama_cpp, report, schedule
 from peers.contender import Contender
 from peers.ours import OursInTab, OursNatively
 from peers.questions import ESSAYS, QUESTIONS, Question
@@ -69,10 +70,17 @@ def in_browser(
 def natively(model: LocalModel, checkpoint: Path, questions: Sequence[Question]) -> Iterator[Sample]:
     from peers.native import Generate  # Only now, so that torch's threads are not about during the rest.
 
-    sides = [OursNatively(OURS, model), *(Generate(model, checkpoint, d) for d in ("float32", "bfloat16"))]
-    schedule.exercise(sides)
-    for number, question in enumerate(questions):
-        yield from schedule.native_call(sides, question, number)
+    on_torch = OursNatively(f"{OURS}, torch float32", load_model(STAND_IN_MODEL, backend="torch"))
+    generate = (Generate(model, checkpoint, dtype) for dtype in ("float32", "bfloat16"))
+    sides = [OursNatively(OURS, model), on_torch, *generate]
+    with ExitStack() as stack:
+        if llama_cpp.PROGRAM:
+            weights = install.gguf_weights(checkpoint, "Q8_0") / "model.gguf"
+            url = stack.enter_context(llama_cpp.serving(weights, "--ctx-size", "2048", "--parallel", "1"))
+            sides.append(llama_cpp.LlamaServer("llama.cpp Q8_0", model, url))
+        schedule.exercise(sides)
+        for number, question in enumerate(questions):
+            yield from schedule.native_call(sides, question, number)
 
 
 def main() -> int:

@@ -17,7 +17,7 @@ class Timing:
 
     seconds: float
     first_token: float
-    """Seconds until the model's first token, which is about what reading the prompt took."""
+    """Seconds until the first token is shown. Steering holds back a call that it may take back."""
     prompt_tokens: int
     cached_tokens: int
     written_tokens: int

@@ -14,7 +14,7 @@ _COLUMNS = [
     "Side",
     "Right",
     "Median s (range)",
-    "Of it, prompt s",
+    "To first token, s",
     "Passes",
     "Ratio",
     "Same call",
@@ -65,8 +65,8 @@ def table(rows: Iterable[Row]) -> str:
 
 
 def ratios(rows: Collection[Row]) -> dict[str, float | None]:
-    """Against whichever peer is fastest under each measure."""
-    peers = [row for row in rows if not row.side.startswith(OURS)]
+    """Against the fastest peer under each measure. Natively the target is set against transformers."""
+    peers = [row for row in rows if not row.side.startswith((OURS, "llama.cpp"))]
     return {
         measure: min((round(r.ratio, 2) for r in peers if r.measure == measure and r.ratio), default=None)
         for measure in TARGETS

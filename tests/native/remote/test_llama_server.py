@@ -1,10 +1,7 @@
 """The `openai` back end on llama.cpp's own server."""
 
 import json
-import re
 import shutil
-import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -25,32 +22,19 @@ pytestmark = [
 
 
 @pytest.fixture(scope="module")
-def weights():
+def url():
+    """SmolLM2's own template knows no tools. Qwen3's has the same turn markers."""
     checkpoint = Checkpoint.open(STAND_IN_MODEL)
     checkpoint.fetch_weights()
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(Path(__file__).parents[3] / "bench")
         from peers.install import gguf_weights
+        from peers.llama_cpp import serving
 
-    return gguf_weights(checkpoint.folder, "Q8_0") / "model.gguf"
-
-
-@pytest.fixture(scope="module")
-def url(weights, tmp_path_factory):
-    """SmolLM2's own template knows no tools. Qwen3's has the same turn markers."""
     template = json.loads((QWEN3_TOKENIZER / "tokenizer_config.json").read_bytes())["chat_template"]
-    command = [PROGRAM, "--model", weights, "--jinja", "--chat-template", template, "--ctx-size", "1024"]
-    command += ["--host", "127.0.0.1", "--port", "0", "--api-key", "secret", "--threads", "2", "--offline"]
-    log = tmp_path_factory.mktemp("llama") / "log"
-    with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as server:
-        try:
-            deadline = time.monotonic() + 120
-            while not (found := re.search(r"listening on (http://127\.0\.0\.1:\d+)\s", log.read_text())):
-                assert server.poll() is None and time.monotonic() < deadline, log.read_text()
-                time.sleep(0.2)
-            yield f"{found[1]}/v1"
-        finally:
-            server.terminate()
+    options = ["--jinja", "--chat-template", template, "--ctx-size", "1024", "--api-key", "secret"]
+    with serving(gguf_weights(checkpoint.folder, "Q8_0") / "model.gguf", *options) as address:
+        yield f"{address}/v1"
 
 
 @pytest.fixture
