@@ -33,7 +33,6 @@ TEMPLATE = "{{ tools | tojson }}{% for m in messages %}{{ m.content }}{{ m.tool_
 CARD = Card(
     name="reciter",
     architecture="qwen3",
-    width=0,
     template=TEMPLATE,
     special_tokens={},
     added_tokens=CONTROLS,

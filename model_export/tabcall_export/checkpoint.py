@@ -159,7 +159,6 @@ def _read_card(folder: Path, name: str, config: Config, tokenizer: dict[str, Any
     return Card(
         name=name,
         architecture=config.architecture,
-        width=config.width,
         template=_read_template(folder, settings),
         special_tokens=special,
         added_tokens=added,

@@ -136,6 +136,8 @@ class Token:
     control: bool
     forward_pass: int
     alternatives: tuple[Alternative, ...] = ()
+    steered: str = ""
+    """Why this token replaced the model's own choice, if it did."""
 
 
 @dataclass(frozen=True, slots=True)

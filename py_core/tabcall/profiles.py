@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any
 
 from tabcall.coaching import coach
+from tabcall.coaching.weights import Weights
 from tabcall.decode.seam import Card
 from tabcall.events import Message
 from tabcall.formats.syntax import Syntax
@@ -38,8 +39,8 @@ class Profile:
     format: str
     adapt: Callable[[list[Message], Tools, Syntax], tuple[list[Message], Tools]] = _as_given
     """Rewrites a conversation and its tools into what the chat template can take."""
-    several_calls: bool = True
-    """Whether one reply may hold several calls. If not, the model makes them a step at a time."""
+    steering: Weights | None = None
+    """How far the question's own words may overrule the model."""
     template_variables: Mapping[str, Any] = field(default_factory=dict)
 
     def variables(self, settings: Settings) -> dict[str, Any]:
@@ -52,15 +53,15 @@ QWEN = Profile(format="hermes")
 LLAMA3 = Profile(
     format="llama3", adapt=_one_call_at_a_time, template_variables={"tools_in_user_message": False}
 )
-COACHED = Profile(format="smollm2", adapt=coach)
+COACHED = Profile(format="smollm2", adapt=coach, steering=Weights())
 """For SmolLM2, and any model whose template knows nothing of tools."""
-SMALL_COACHED = replace(COACHED, several_calls=False)
-"""After a right call, SmolLM2-360M (960 wide) goes on to call the other tools. The 1.7B (2,048) does not."""
 
 _BY_CONTROL_TOKEN = {"<tool_call>": QWEN, "<|python_tag|>": LLAMA3}
 
 
-def profile_for(card: Card) -> Profile:
+def profile_for(card: Card, format: str | None = None) -> Profile:
     """A model that was trained on a format has that format's marker among its added tokens."""
     trained = (profile for token, profile in _BY_CONTROL_TOKEN.items() if token in card.added_tokens)
-    return next(trained, COACHED if card.width >= 2048 else SMALL_COACHED)
+    own = next(trained, COACHED)
+    # Steering reads only the format that it was made for.
+    return replace(own, format=format, steering=None) if format and format != own.format else own

@@ -1,10 +1,11 @@
 """Each lesson's first suggested prompt, with a real model: clicked in the page, and run on torch."""
 
-import ast
 import json
+import warnings
 from base64 import b64decode
 
 import pytest
+from matplotlib import pyplot
 from playwright.sync_api import expect
 
 from support.browser import chromium, new_context, serve_site  # noqa: F401
@@ -72,9 +73,10 @@ def test_the_first_prompt_gives_the_right_call(name, tab, reference):
 
 
 def heights_asked(code):
-    """The second argument of the code's call to `bar`, read without running it."""
-    nodes = list(ast.walk(ast.parse(code)))
-    named = {ast.unparse(node.targets[0]): node.value for node in nodes if isinstance(node, ast.Assign)}
-    calls = (node for node in nodes if isinstance(node, ast.Call))
-    heights = next(call.args[1] for call in calls if ast.unparse(call.func).endswith(".bar"))
-    return ast.literal_eval(named.get(ast.unparse(heights), heights))
+    """The bars that matplotlib itself draws for the code."""
+    pyplot.switch_backend("svg")
+    with pyplot.rc_context(), warnings.catch_warnings(action="ignore"):  # `show` has no window.
+        exec(code, {})
+    heights = [bar.get_height() for bar in pyplot.gca().patches]
+    pyplot.close("all")
+    return heights

@@ -47,7 +47,6 @@ TEMPLATE = """\
 CARD = Card(
     name="toy",
     architecture="qwen3",
-    width=1024,
     template=TEMPLATE,
     special_tokens={},
     added_tokens=CONTROLS,

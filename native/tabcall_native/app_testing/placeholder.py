@@ -31,7 +31,6 @@ def write_placeholder(folder: Path) -> Path:
             special_tokens={},
             added_tokens={},
             stop_ids=[],
-            width=0,
         ),
         parameters=0,
         shape=Shape(layers=0, heads=0, kv_heads=0, head_size=0, vocabulary=1, max_context=1),

@@ -7,7 +7,6 @@ from operator import itemgetter
 from typing import Any
 
 from tabcall.coaching.examples import EXAMPLES
-from tabcall.coaching.matching import Matcher
 from tabcall.coaching.signatures import describe
 from tabcall.events import Message, ToolCall
 from tabcall.formats import write_calls
@@ -37,9 +36,7 @@ def _examples(syntax: Syntax) -> list[Message]:
 
 
 def _plain_turns(messages: list[Message], tools: list[dict[str, Any]], syntax: Syntax) -> Iterator[Message]:
-    descriptions = [describe(tool) for tool in tools]
-    matcher = Matcher([tool["function"]["name"] for tool in tools], descriptions)
-    listing = "\n".join(["Functions:", *descriptions, "\n"]) if tools else ""
+    listing = "\n".join(["Functions:", *map(describe, tools), "\n"]) if tools else ""
     for role, group in groupby(template_messages(messages), itemgetter("role")):
         if role == "tool":
             yield {"role": "user", "content": "\n".join(f"Result: {result['content']}" for result in group)}
@@ -47,8 +44,7 @@ def _plain_turns(messages: list[Message], tools: list[dict[str, Any]], syntax: S
         for message in group:
             text = message["content"]
             if role == "user":
-                hint = f"\n\nCall {best} if it fits." if (best := matcher.best(text)) else ""
-                text, listing = listing + text + hint, ""
+                text, listing = listing + text, ""
             elif functions := [call["function"] for call in message.get("tool_calls", ())]:
                 text += write_calls(syntax, [ToolCall(f["name"], f["arguments"]) for f in functions])
             yield {"role": role, "content": text}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
+from itertools import chain
 from math import exp
 from operator import itemgetter
 
@@ -9,6 +10,7 @@ from tabcall.decode.cursor import Call, Cursor
 from tabcall.decode.guide import Guide
 from tabcall.decode.sampling import Sampler
 from tabcall.decode.seam import TOP, Scores
+from tabcall.decode.steering import Doubt
 
 _MEANT = 0.05
 """The probability from which a model's best token shows what it means. Below, it is guessing."""
@@ -42,6 +44,20 @@ class Chooser:
         after = self._guide.after(cursor, token)
         assert after is not None
         return token, after
+
+    def overrule(self, cursor: Cursor, scores: Scores, token: int, doubt: Doubt) -> tuple[int, Cursor] | None:
+        """The rival that replaces a doubted token, and the place after it. None if the model is too sure."""
+        lexicon, logits = self._guide.lexicon, dict(zip(scores.ids, scores.logits, strict=True))
+        floor = scores.logits[-1]  # No token outside the best scores higher.
+        unranked = ((first, floor) for text in doubt.instead for first in lexicon.spell(text)[:1])
+        for rival, logit in chain(logits.items(), unranked):
+            if logit <= logits.get(token, floor) - doubt.weight:
+                break
+            if doubt.is_rival(lexicon.piece(rival)) and self.allows(cursor, rival):
+                after = self._guide.after(cursor, rival)
+                assert after is not None
+                return rival, after
+        return None
 
     def allows(self, cursor: Cursor, token: int) -> bool:
         after = self._guide.after(cursor, token)

@@ -6,6 +6,7 @@ from itertools import accumulate, chain
 
 from tabcall.decode.cursor import Call, Cursor, Done, Prose
 from tabcall.decode.guide import Guide
+from tabcall.decode.steering import Steering
 from tabcall.grammar import State
 
 Guess = tuple[list[int], float]
@@ -31,9 +32,9 @@ def _packed(tokens: Iterable[int]) -> str:
 class Drafter:
     """Arguments are mostly copied from the question, and answers from results: so it drafts copies."""
 
-    def __init__(self, guide: Guide, prompt: list[int], question: str | None) -> None:
+    def __init__(self, guide: Guide, prompt: list[int], question: str | None, steering: Steering) -> None:
         """`question` is the last message, if it is the user's."""
-        self._guide, self._lexicon = guide, guide.lexicon
+        self._guide, self._lexicon, self._steering = guide, guide.lexicon, steering
         self._start = self._seen = len(prompt)
         self._context = _packed(prompt[-_LOOK_BACK:])
         self._prompt_end = self._context[-4:]
@@ -51,7 +52,7 @@ class Drafter:
             if forced := self._guide.forced(cursor):
                 guesses: Iterable[Guess] = [(forced, 1.0)]
             else:
-                guesses, useful = self._guesses(cursor), len(self._reply)
+                guesses, useful = chain(self._expected(start), self._guesses(cursor)), len(self._reply)
             legal = ((*guess, after) for guess in guesses if (after := self._follow(cursor, guess[0])))
             if not (best := next(legal, None)):
                 break
@@ -63,6 +64,11 @@ class Drafter:
             if not forced:  # Forced tokens at the very end need no scores, so they wait for the next pass.
                 useful = len(self._reply)
         return self._reply[start:useful][:room]
+
+    def rewind(self, length: int) -> None:
+        """Forget all but the first `length` tokens."""
+        if (excess := self._seen - length) > 0:
+            self._context, self._seen = self._context[:-excess], length
 
     def _catch_up(self, tokens: list[int]) -> None:
         """Read what was really written. Where the model invents, drafts fail, so they get shorter."""
@@ -78,6 +84,10 @@ class Drafter:
                 return None
             cursor = after
         return cursor if guess else None
+
+    def _expected(self, start: int) -> Iterator[Guess]:
+        text = self._steering.expected(b"".join(map(self._lexicon.piece, self._reply[start:])))
+        yield self._lexicon.spell(text)[:-1], 0.95
 
     def _guesses(self, cursor: Cursor) -> Iterator[Guess]:
         if isinstance(cursor, Call) and cursor.strict:

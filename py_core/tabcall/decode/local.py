@@ -3,10 +3,10 @@
 import json
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from dataclasses import replace
 from functools import partial
 from time import perf_counter
 
+from tabcall.coaching.steering import Coach
 from tabcall.decode.cache import Cache
 from tabcall.decode.cursor import CallGrammar, Cursor
 from tabcall.decode.fitting import Fitter, Prompt
@@ -17,6 +17,7 @@ from tabcall.decode.queueing import Line
 from tabcall.decode.reader import Reader
 from tabcall.decode.repetition import LoopWatch
 from tabcall.decode.seam import Card, Stepper, Tokenizer
+from tabcall.decode.steering import Steering
 from tabcall.events import FinishReason, Message, ModelEvent, Prefilled, Prompted, Replied, Span, Usage
 from tabcall.formats import Parser, syntax_of
 from tabcall.messages import instructed
@@ -32,7 +33,7 @@ class LocalModel(Model):
         self, card: Card, tokenizer: Tokenizer, stepper: Stepper, *, format: str | None = None
     ) -> None:
         self.card, self.name = card, card.name
-        self.profile = replace(profile_for(card), format=format) if format else profile_for(card)
+        self.profile = profile_for(card, format)
         self._syntax = syntax_of(self.profile.format)
         self._lexicon = Lexicon(card, tokenizer)
         self._guide = Guide(self._lexicon)
@@ -89,9 +90,8 @@ class LocalModel(Model):
         room = self._cache.stepper.context - len(prompt.tokens)
         watch = LoopWatch(lexicon, request.messages, room)
         question = request.messages[-1]["content"] if request.messages[-1]["role"] == "user" else None
-        tokens = decode(
-            self._cache, self._guide, prompt.tokens, self._cursor(request, thinking), settings, question
-        )
+        cursor, steering = self._cursor(request, thinking), self._steering(request)
+        tokens = decode(self._cache, self._guide, prompt.tokens, cursor, settings, question, steering)
         output: list[int] = []
         finish_reason: FinishReason = "length"
         async with aclosing(tokens):
@@ -112,11 +112,17 @@ class LocalModel(Model):
         usage = Usage(len(prompt.tokens), len(output), cached, self._cache.passes - passes_before)
         yield Replied(reply, finish_reason, usage, perf_counter() - began)
 
+    def _steering(self, request: Request) -> Steering:
+        weights, choice = self.profile.steering, request.settings.tool_choice
+        if weights and request.settings.grammar and request.tools and choice != "none":
+            return Coach(request.messages, request.offered(), weights, may_talk=choice == "auto")
+        return Steering()
+
     def _cursor(self, request: Request, thinking: bool) -> Cursor:
         settings = request.settings
         tools = request.offered()
         named = settings.tool_choice not in ("auto", "required")
-        several = settings.parallel_tool_calls and self.profile.several_calls and not named
+        several = settings.parallel_tool_calls and not named
         calls = CallGrammar(
             self._lexicon, self._syntax, tools, several=several, answer=request.response_schema
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import exp
 from typing import Protocol
 
 TOP = 64
@@ -15,8 +16,6 @@ class Card:
     name: str
     architecture: str
     """`model_type` in the checkpoint's config."""
-    width: int
-    """`hidden_size`, as a measure of how much the model can do."""
     template: str
     special_tokens: dict[str, str]
     """`bos_token`, `eos_token` and the like, which the template may use."""
@@ -43,6 +42,10 @@ class Scores:
     logits: Sequence[float]
     log_total: float
     """The log-sum-exp of all logits."""
+
+    def probability(self, token: int) -> float:
+        """Zero for a token that is not among the best."""
+        return exp(self.logits[self.ids.index(token)] - self.log_total) if token in self.ids else 0.0
 
 
 class Stepper(Protocol):

@@ -7,7 +7,6 @@ from pydantic import BaseModel, Field
 
 from support.toy import CARD, Insister, ToyTokenizer, request
 from tabcall import Tool
-from tabcall.coaching.matching import Matcher
 from tabcall.coaching.signatures import describe
 from tabcall.decode.local import LocalModel
 from tabcall.messages import normalize
@@ -37,17 +36,12 @@ def prompt(markers, history=HISTORY, tools=(tide,), **card):
 
 
 @pytest.mark.parametrize(
-    ("marker", "width", "format", "several"),
-    [
-        ("<tool_call>", 1024, "hermes", True),
-        ("<|python_tag|>", 2048, "llama3", True),
-        ("<|im_end|>", 2048, "smollm2", True),
-        ("<|im_end|>", 960, "smollm2", False),
-    ],
+    ("marker", "format", "steered"),
+    [("<tool_call>", "hermes", False), ("<|python_tag|>", "llama3", False), ("<|im_end|>", "smollm2", True)],
 )
-def test_the_profile_follows_from_the_checkpoint(marker, width, format, several):
-    profile = profile_for(replace(CARD, added_tokens={marker: 1}, width=width))
-    assert (profile.format, profile.several_calls) == (format, several)
+def test_the_profile_follows_from_the_checkpoint(marker, format, steered):
+    profile = profile_for(replace(CARD, added_tokens={marker: 1}))
+    assert (profile.format, profile.steering is not None) == (format, steered)
 
 
 def test_llama_gets_todays_date_tools_in_the_system_turn_and_one_call_a_message():
@@ -67,7 +61,7 @@ def test_a_coached_model_reads_tools_calls_and_results_as_plain_turns():
     assert "Be brief.<|im_end|>" in text.partition("Functions:")[0]
     assert text.endswith(
         "user Functions:\n- Look up the tides: tide(harbour: string)\n\n"
-        "Tides at Cork and Brest?\n\nCall tide if it fits.<|im_end|>"
+        "Tides at Cork and Brest?<|im_end|>"
         '<|im_start|>assistant <tool_call>[{"name": "tide", "arguments": {"harbour": "Cork"}}, '
         '{"name": "tide", "arguments": {"harbour": "Brest"}}]</tool_call><|im_end|>'
         "<|im_start|>user Result: low\nResult: high<|im_end|><|im_start|>assistant:"
@@ -110,14 +104,6 @@ def test_a_signature_shows_what_the_schema_asks():
         '- Pack a box: pack(box: {inside?: list of any}, size: one of ["S", "L"], day: date or null, '
         "count?: integer >= 1)\n  day: When it leaves."
     )
-
-
-@pytest.mark.parametrize(
-    ("question", "best"),
-    [("How WINDY is the city?", "wind"), ("Is it raining in the city?", "rain"), ("Hi!", None)],
-)
-def test_the_best_match_goes_by_the_words_that_tell_tools_apart(question, best):
-    assert Matcher(["rain", "wind"], ["The rain in a city", "The wind in a city"]).best(question) == best
 
 
 def test_a_coached_model_can_read_another_models_broken_call():

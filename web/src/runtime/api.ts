@@ -268,6 +268,8 @@ export interface Token {
   control: boolean;
   forward_pass: number;
   alternatives: Alternative[];
+  /** Why this token replaced the model's own choice, or "" if it did not. */
+  steered: string;
 }
 
 export interface Image {

@@ -3,10 +3,13 @@
 import { useSignal } from "@preact/signals";
 import type { Token } from "../work/format";
 
-const SOURCES: Record<Token["source"], { short: string; long: string }> = {
+type Origin = Token["source"] | "steered";
+
+const ORIGINS: Record<Origin, { short: string; long: string }> = {
   chosen: { short: "by the model", long: "The model chose this token." },
   forced: { short: "by the grammar", long: "Nothing else could come here, so the model was not asked." },
   drafted: { short: "guessed, then checked", long: "This token was guessed ahead, and the model agreed." },
+  steered: { short: "by the question’s words", long: "The model was overruled here." },
 };
 
 const MOVES: Record<string, number> = {
@@ -17,6 +20,10 @@ const MOVES: Record<string, number> = {
   Home: -Infinity,
   End: Infinity,
 };
+
+function originOf(token: Token): Origin {
+  return token.steered ? "steered" : token.source;
+}
 
 function visible(text: string): string {
   return text.replaceAll(" ", "␣").replaceAll("\n", "↵") || "…"; // Part of a character has no text of its own.
@@ -46,11 +53,14 @@ export function Tokens({ tokens }: { tokens: Token[] }) {
     <section>
       <h3>Output</h3>
       <ul class="legend">
-        {Object.entries(SOURCES).map(([source, { short }]) => (
-          <li key={source}>
-            <span class={source}>{source}</span> {short}
-          </li>
-        ))}
+        {Object.entries(ORIGINS).map(
+          ([origin, { short }]) =>
+            (origin !== "steered" || tokens.some(({ steered }) => steered)) && (
+              <li key={origin}>
+                <span class={origin}>{origin}</span> {short}
+              </li>
+            ),
+        )}
       </ul>
       <div
         class="sheet tokens"
@@ -62,18 +72,18 @@ export function Tokens({ tokens }: { tokens: Token[] }) {
         onKeyDown={onKeyDown}
         onClick={onClick}
       >
-        {tokens.map(({ text, source, control }, index) => (
+        {tokens.map((each, index) => (
           // biome-ignore lint/a11y/useFocusableInteractive: the list keeps the focus, and names its active option.
           <span
             key={index}
             id={`token-${index}`}
             role="option"
-            aria-label={`${visible(text)}, ${source}`}
+            aria-label={`${visible(each.text)}, ${originOf(each)}`}
             aria-selected={index === selected}
             data-index={index}
-            class={control ? `${source} control` : source}
+            class={each.control ? `${originOf(each)} control` : originOf(each)}
           >
-            {text.replaceAll("\n", "↵\n") || "…"}
+            {each.text.replaceAll("\n", "↵\n") || "…"}
           </span>
         ))}
       </div>
@@ -86,7 +96,8 @@ function Weighed({ token }: { token: Token }) {
   return (
     <div class="weighed">
       <p class="note">
-        <code class={token.source}>{visible(token.text)}</code> {SOURCES[token.source].long}
+        <code class={originOf(token)}>{visible(token.text)}</code> {ORIGINS[originOf(token)].long}
+        {token.steered && ` ${token.steered}`}
         {token.source !== "forced" && ` Pass ${token.forward_pass}.`}
       </p>
       <ul aria-label="Alternatives">

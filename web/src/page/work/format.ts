@@ -33,6 +33,7 @@ const token = v.object({
   control: v.boolean(),
   forward_pass: count,
   alternatives: v.array(v.object({ text, probability: v.number(), allowed: v.boolean() })),
+  steered: text,
 });
 
 /** One reply of the model, and what came of its calls. `cost` is there once the reply is whole. */

@@ -1,0 +1,59 @@
+"""Second thoughts. A small model's calls give its mistakes away: they hold values that nobody said."""
+
+from collections.abc import Sequence
+from math import log
+
+from tabcall.coaching.evidence import Evidence
+from tabcall.coaching.menus import spelt
+from tabcall.coaching.plan import ABOUT
+from tabcall.coaching.spot import Written
+from tabcall.coaching.weights import Weights
+
+
+class Regrets:
+    """Each method gives the reason to take something back, or None."""
+
+    def __init__(self, evidence: Evidence, weights: Weights) -> None:
+        self._evidence, self._weights = evidence, weights
+
+    def calling(self, call: Written, probability: float) -> str | None:
+        """`probability` is the model's own, for opening a call. The weights are a logistic fit."""
+        evidence = self._evidence
+        copied = [  # A flag is not, and nor is code.
+            value
+            for key, value in call.arguments.items()
+            if key in evidence.required(call.tool) and value not in ("true", "false") and "(" not in value
+        ]
+        unsaid = sum(not evidence.supports(value) for value in copied)
+        sure = min(max(probability, 1e-3), 1 - 1e-3)
+        odds = (
+            0.4 * log(sure / (1 - sure))
+            + 0.15 * min(evidence.scores.get(call.tool, 0), 12)
+            + 0.3 * min(len(evidence.mentions) - len(evidence.left([call]).mentions), 3)
+            - 4.8 * unsaid / max(len(copied), 1)
+            + 0.4
+        )
+        return f"It began a call to {call.tool}, which fits the question too little." if odds < 0 else None
+
+    def argument(self, tool: str, key: str, value: str, probability: float) -> str | None:
+        """`key` is optional, and `probability` is the model's own for `value`."""
+        schema = self._evidence.properties(tool).get(key)
+        if not isinstance(schema, dict) or probability >= self._weights.invented:
+            return None
+        is_default = value.encode() == spelt(schema.get("default"))
+        if is_default or self._evidence.supports(key if value in ("true", "false") else value):
+            return None
+        return f"It went on to give {key} as {value}, which nobody said."
+
+    def further_call(self, calls: Sequence[Written]) -> str | None:
+        *earlier, last = calls
+        before, after = self._evidence.left(earlier), self._evidence.left(calls)
+        known = {pair for call in earlier if call.tool == last.tool for pair in call.arguments.items()}
+        news = [value for key, value in last.arguments.items() if (key, value) not in known]
+        if last not in earlier and (
+            len(after.mentions) < len(before.mentions)
+            or before.tools.get(last.tool, 0) >= ABOUT
+            or (known and news and all(map(self._evidence.supports, news)))
+        ):
+            return None
+        return f"It went on to call {last.tool} for nothing new."

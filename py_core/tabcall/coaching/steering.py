@@ -1,0 +1,162 @@
+"""Steering for a coached model: doubts where it leaves a menu, and second thoughts on what it made up."""
+
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import dataclass
+from math import inf
+from typing import Any
+
+from tabcall.coaching.evidence import Evidence
+from tabcall.coaching.menus import Menu, Menus
+from tabcall.coaching.regrets import Regrets
+from tabcall.coaching.spot import OPENING, Spot
+from tabcall.coaching.weights import Weights
+from tabcall.decode.steering import Doubt, Steering
+from tabcall.events import Message
+
+_SHORT = 48
+"""A longer value is composed, as a message or code is, and so is not expected to have been said."""
+
+
+@dataclass(slots=True)
+class _Mark:
+    """The place before a token that began something which may be taken back."""
+
+    spot: Spot
+    count: int
+    probability: float = 1.0
+
+
+class Coach(Steering):
+    def __init__(
+        self, messages: list[Message], tools: list[dict[str, Any]], weights: Weights, *, may_talk: bool
+    ) -> None:
+        self._evidence, self._weights = Evidence(messages, tools), weights
+        self._menus, self._regrets = Menus(self._evidence, weights), Regrets(self._evidence, weights)
+        self._may_talk = may_talk and self._evidence.fresh and weights.call > 0
+        self._spot, self._count = Spot(), 0
+        self._call: _Mark | None = None
+        self._argument: _Mark | None = None
+        self._struck: dict[int, dict[str | None, str]] = {}
+        """For each call, why some of its keys were taken back, or under None why all of it was."""
+        self._offered: dict[tuple[object, ...], Menu | None] = {}
+
+    @property
+    def unsettled(self) -> int:
+        mark = self._call or self._argument
+        return self._count - mark.count if mark else 0
+
+    def doubt(self, piece: bytes) -> Doubt | None:
+        if self._may_talk and not self._count:
+            return self._first_doubt(piece)
+        spot = copy(self._spot)
+        for at, byte in enumerate(piece):
+            for menu, typed in self._menus_at(spot, byte):
+                rests = _rests(menu, typed)
+                if menu.weight and rests and all(rest and rest[0] != byte for rest in rests):
+                    return Doubt.unless(menu.weight, menu.reason, piece[:at], rests)
+            spot.step(byte)
+        return None
+
+    def expected(self, draft: bytes) -> bytes:
+        spot = self._spot.after(draft)
+        menu = self._menu(spot) if spot.part == "name" and spot.in_string else None
+        return next(iter(_rests(menu, spot.text)), b"") if menu and menu.weight else b""
+
+    def accept(self, piece: bytes, probability: float) -> int:
+        mark, spot = _Mark(self._spot, self._count, probability), copy(self._spot)
+        if self._may_talk and not self._count and not self._struck and piece and OPENING.startswith(piece):
+            self._call = mark
+        self._count += 1
+        for byte in piece:
+            before = copy(spot)
+            spot.step(byte)
+            if back := self._reconsider(before, spot):
+                return back
+            self._mark(before, spot, mark)
+        if self._argument and spot.part == "value":
+            self._argument.probability *= probability
+        self._spot = spot
+        if len(spot.text) > _SHORT or (spot.part == "prose" and not OPENING.startswith(spot.text)):
+            self._argument = None
+            return self._settle(spot)
+        return 0
+
+    def _first_doubt(self, piece: bytes) -> Doubt | None:
+        if not OPENING.startswith(piece):
+            weight = 0 if self._struck else self._weights.call * max(self._evidence.scores.values())
+            return (
+                Doubt.unless(weight, "The question has a tool's words.", b"", [OPENING]) if weight else None
+            )
+        reason = self._struck.get(0, {}).get(None)
+        return Doubt(inf, reason, _starts_prose) if reason else None
+
+    def _menus_at(self, spot: Spot, byte: int) -> Iterator[tuple[Menu, bytes]]:
+        """Each with as much of an option as is written."""
+        if (spot.text or byte != ord(" ")) and (menu := self._menu(spot)):
+            yield menu, spot.text
+        struck = self._struck.get(len(spot.calls), {})
+        if spot.at_end_of_argument and byte in b",}" and (menu := self._menus.separator(spot, struck)):
+            yield menu, b""
+
+    def _menu(self, spot: Spot) -> Menu | None:
+        struck = self._struck.get(len(spot.calls), {})
+        if spot.part == "between" and None in struck:
+            return Menu((b"]",), inf, struck[None])
+        menus = self._menus
+        if spot.part == "key":
+            return menus.key(spot, struck)
+        if offer := {"name": menus.name, "value": menus.value, "between": menus.between}.get(spot.part):
+            place = (spot.part, spot.tool, spot.key, spot.arguments, *(repr(call) for call in spot.calls))
+            if place not in self._offered:
+                self._offered[place] = offer(spot)
+            return self._offered[place]
+        return None
+
+    def _mark(self, before: Spot, spot: Spot, mark: _Mark) -> None:
+        """Note where a further call or an optional argument begins. Neither is taken back twice."""
+        struck = self._struck.get(len(spot.calls), {})
+        if (before.part, spot.part) == ("between", "markup") and None not in struck and self._weights.more:
+            self._call = mark
+        elif before.part != "key" and spot.part == "key":
+            self._argument = _Mark(mark.spot, mark.count)
+        elif (before.part, spot.part) == ("key", "value") and (
+            spot.key in struck or spot.key in self._evidence.required(spot.tool)
+        ):
+            self._argument = None
+
+    def _reconsider(self, before: Spot, spot: Spot) -> int:
+        """Judge the argument or the call that one byte has closed."""
+        if len(spot.arguments) > len(before.arguments) and (mark := self._argument):
+            self._argument, (key, value) = None, spot.arguments[-1]
+            if reason := self._regrets.argument(spot.tool, key, value, mark.probability):
+                return self._take_back(mark, len(spot.calls), key, reason)
+        if len(spot.calls) > len(before.calls):
+            self._argument = None
+            return self._settle(spot)
+        return 0
+
+    def _settle(self, spot: Spot) -> int:
+        """Keep the call or take it back. One that is still open has a long value, which should stream."""
+        mark, self._call = self._call, None
+        if mark and not mark.count and (spot.calls or spot.tool):
+            first = spot.calls[0] if spot.calls else spot.call
+            reason = self._regrets.calling(first, mark.probability)
+            return self._take_back(mark, 0, None, reason) if reason else 0
+        if mark and spot.part == "between" and (reason := self._regrets.further_call(spot.calls)):
+            return self._take_back(mark, len(spot.calls) - 1, None, reason)
+        return 0
+
+    def _take_back(self, mark: _Mark, call: int, key: str | None, reason: str) -> int:
+        back, self._count, self._spot = self._count - mark.count, mark.count, mark.spot
+        self._struck.setdefault(call, {})[key] = reason
+        self._argument = None
+        return back
+
+
+def _rests(menu: Menu, typed: bytes) -> list[bytes]:
+    return [option[len(typed) :] for option in menu.options if option.startswith(typed)]
+
+
+def _starts_prose(piece: bytes) -> bool:
+    return piece.strip()[:1] not in (b"", b"<", b"[", b"\xff")
