@@ -1,0 +1,124 @@
+"""What a user gets without tabcall: greedy `generate` in transformers, and `json.loads`."""
+
+import json
+import re
+from collections.abc import Callable
+from functools import cache, cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Template
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from tabcall.evaluation import Case, Mistake, Trial, score
+from tabcall.events import Message, ToolCall
+from tabcall.tools import as_tools
+from tabcall_export.checkpoint import Checkpoint
+from tabcall_export.hub import download
+from tabcall_web.cache import cached
+
+_OPEN, _CLOSE = "<tool_call>", "</tool_call>"
+_BATCH = 10
+_LONGEST = 400
+_PROSE = 96
+"""A reply that has opened no call by this many tokens counts as talk, which saves waiting for its end."""
+_CARD = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+"""The one card of the family that shows function calling."""
+
+
+def _function(name: str, description: str, **types: str) -> dict[str, Any]:
+    properties = {key: {"type": kind} for key, kind in types.items()}
+    parameters = {"type": "object", "properties": properties, "required": list(types)}
+    return {"name": name, "description": description, "parameters": parameters}
+
+
+def _calls(*calls: tuple[str, dict[str, Any]]) -> str:
+    return f"{_OPEN}{json.dumps([{'name': name, 'arguments': given} for name, given in calls])}{_CLOSE}"
+
+
+_PRICE = _function("get_price", "Get the price of an item.", item="string")
+_SEATS = _function("book_train", "Book train seats.", city="string", seats="integer")
+_EXAMPLES = [
+    ([_PRICE, _SEATS], "Book 3 seats to Salem.", _calls(("book_train", {"city": "Salem", "seats": 3}))),
+    ([_SEATS], "Who painted the Mona Lisa?", "Leonardo da Vinci painted the Mona Lisa."),
+    ([_PRICE], "How much are tea and rice?", _calls(*(("get_price", {"item": i}) for i in ("tea", "rice")))),
+]
+
+
+class Baseline:
+    def __init__(self, model: str) -> None:
+        self._checkpoint = Checkpoint.open(model)
+        self._tokenizer: Any = AutoTokenizer.from_pretrained(self._checkpoint.folder, padding_side="left")
+        self.prompts: dict[str, Callable[[Case], str]] = {
+            "the model card's prompt": self._as_on_card,
+            "three examples": self._with_examples,
+        }
+
+    def run(self, prompt: str, cases: list[Case]) -> list[Trial]:
+        """Replies are kept in the user's cache, since they take long and do not depend on tabcall."""
+        prompts = [self.prompts[prompt](case) for case in cases]
+        ordered, replies = sorted(prompts, key=len), dict[str, str]()
+        for batch in (ordered[at : at + _BATCH] for at in range(0, len(ordered), _BATCH)):
+            key = [str(self._checkpoint.folder), f"{_LONGEST} {_PROSE}", *batch]
+            folder = cached("baseline", key, partial(self._answer, batch))
+            replies |= zip(batch, json.loads((folder / "replies.json").read_text()), strict=True)
+        return [_judge(case, replies[prompt]) for case, prompt in zip(cases, prompts, strict=True)]
+
+    def _as_on_card(self, case: Case) -> str:
+        tools = [tool.definition for tool in as_tools(case.tools)]
+        if _OPEN in self._checkpoint.card.added_tokens:
+            return self._render(case.messages, tools=tools)
+        system = _card_template().render(tools=json.dumps(tools))
+        return self._render([{"role": "system", "content": system}, *case.messages])
+
+    def _with_examples(self, case: Case) -> str:
+        task = "Call the functions that do what the user asks. If none does, answer in plain words."
+        messages: list[Message] = [{"role": "system", "content": task}]
+        functions = [tool.definition["function"] for tool in as_tools(case.tools)]
+        for offered, question, answer in [*_EXAMPLES, (functions, case.messages[-1]["content"], "")]:
+            messages.append({"role": "user", "content": f"Functions: {json.dumps(offered)}\n\n{question}"})
+            messages += [{"role": "assistant", "content": answer}] if answer else []
+        return self._render(messages)
+
+    def _render(self, messages: list[Message], **options: Any) -> str:
+        options |= {"tokenize": False, "add_generation_prompt": True, "enable_thinking": False}
+        return str(self._tokenizer.apply_chat_template(messages, **options))
+
+    @cached_property
+    def _model(self) -> Any:
+        self._checkpoint.fetch_weights()
+        return AutoModelForCausalLM.from_pretrained(self._checkpoint.folder, dtype="auto")
+
+    def _answer(self, prompts: list[str], folder: Path) -> None:
+        """Long replies go on alone, so that the rest of their batch does not wait for them."""
+        asked = self._tokenizer(prompts, add_special_tokens=False).input_ids
+        replies = []
+        for prompt, reply in zip(asked, self._generate(asked, _PROSE), strict=True):
+            if _OPEN in self._tokenizer.decode(reply) and not {*reply} & {*self._checkpoint.card.stop_ids}:
+                reply += self._generate([prompt + reply], _LONGEST - _PROSE)[0]
+            replies.append(self._tokenizer.decode(reply, skip_special_tokens=True))
+        (folder / "replies.json").write_text(json.dumps(replies))
+
+    def _generate(self, prompts: list[list[int]], most: int) -> list[list[int]]:
+        inputs = self._tokenizer.pad({"input_ids": prompts}, return_tensors="pt")
+        ids = self._model.generate(**inputs, do_sample=False, max_new_tokens=most)
+        return list(ids[:, inputs.input_ids.shape[1] :].tolist())
+
+
+@cache
+def _card_template() -> Template:
+    card = (download(_CARD, ["README.md"]) / "README.md").read_text("utf-8")
+    [source] = re.findall(r'system_prompt = Template\("""(.*?)"""\)', card, re.DOTALL)
+    template: Template = Template(source)
+    return template
+
+
+def _judge(case: Case, reply: str) -> Trial:
+    try:
+        blocks = [json.loads(block) for block in re.findall(f"{_OPEN}(.*?)(?:{_CLOSE}|$)", reply, re.DOTALL)]
+        listed = [call for block in blocks for call in (block if isinstance(block, list) else [block])]
+        calls = [ToolCall(str(call["name"]), dict(call["arguments"])) for call in listed]
+    except (ValueError, KeyError, TypeError):
+        # As in BFCL, a reply that does not parse is right where no call is wanted.
+        return Trial(Mistake("invalid", reply) if case.expected != [] else None, content=reply, stopped=1)
+    return Trial(score(case, calls), calls, reply)
