@@ -137,7 +137,7 @@ class Token:
     forward_pass: int
     alternatives: tuple[Alternative, ...] = ()
     steered: str = ""
-    """Why this token replaced the model's own choice, if it did."""
+    """Why the question's words, and not the model, decided this token, if they did."""
 
 
 @dataclass(frozen=True, slots=True)

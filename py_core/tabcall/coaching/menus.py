@@ -66,6 +66,18 @@ class Menus:
             return Menu(options, self._weights.successor, f"The question goes on to {following}.")
         return None
 
+    def guesses(self, spot: Spot) -> Iterator[bytes]:
+        """For drafts alone: the first tool, or for a text the question's unused names and then its words."""
+        evidence = self._evidence
+        if spot.part == "name":
+            yield from map(spelt, evidence.scores)
+        elif spot.text[:1] == b'"':
+            calls = [*spot.calls, spot.call]
+            yield from (spelt(each.text) for each in evidence.left(calls).mentions if not each.readings)
+            known = evidence.matcher.words[spot.tool] | stems(" ".join(spot.call.arguments.values()))
+            words = evidence.question.split()[1:] if spot.text == b'"' else ()
+            yield from (spelt(word.rstrip(".,?!"))[:-1] for word in words if stems(word) - known)
+
     def key(self, spot: Spot, struck: Struck) -> Menu | None:
         keys = self._open_keys(spot, struck)
         return self._keeping_to((*map(spelt, keys), b"}"), spot, struck) if keys or struck else None

@@ -33,11 +33,17 @@ class Spot:
     depth: int = 0
     in_string: bool = False
     escaped: bool = False
+    last: int = 0
 
     @property
     def at_end_of_argument(self) -> bool:
         """Whether a comma or a brace here would end an argument."""
         return self.part == "value" and self.depth == _ARGUMENTS and not self.in_string
+
+    @property
+    def at_end_of_call(self) -> bool:
+        """Whether the arguments have closed, and the call has not."""
+        return self.part == "markup" and self.depth == _CALL and self.last == ord("}")
 
     @property
     def call(self) -> Written:
@@ -51,6 +57,7 @@ class Spot:
         return spot
 
     def step(self, byte: int) -> None:
+        self.last = byte
         if self.part == "prose":
             self.text = (self.text + bytes([byte]))[-len(OPENING) :]
             if self.text == OPENING:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
+from itertools import chain
 from math import inf
 from typing import Any
 
@@ -58,10 +59,21 @@ class Coach(Steering):
             spot.step(byte)
         return None
 
+    def dictated(self) -> tuple[bytes, str] | None:
+        closer = b"}" if self._spot.at_end_of_call else b""
+        spot = self._spot.after(closer)
+        if spot.part == "between" and (menu := self._menu(spot)) and menu.weight == inf:
+            return closer + menu.options[0], menu.reason
+        return None
+
     def expected(self, draft: bytes) -> bytes:
         spot = self._spot.after(draft)
-        menu = self._menu(spot) if spot.part == "name" and spot.in_string else None
-        return next(iter(_rests(menu, spot.text)), b"") if menu and menu.weight else b""
+        if spot.part not in ("name", "value") or len(spot.text) > _SHORT:
+            return b""
+        menu = self._menu(spot)
+        options = chain(menu.options if menu else (), self._menus.guesses(spot))
+        rests = (option[len(spot.text) :] for option in options if option.startswith(spot.text))
+        return next(rests, b"") if spot.text or spot.part == "name" or menu else b""
 
     def accept(self, piece: bytes, probability: float) -> int:
         mark, spot = _Mark(self._spot, self._count, probability), copy(self._spot)

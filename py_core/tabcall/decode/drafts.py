@@ -12,10 +12,10 @@ from tabcall.grammar import State
 Guess = tuple[list[int], float]
 """Tokens, and roughly how likely the model is to write them."""
 
-_WORTH_A_ROW = 0.15
-"""A further token adds about a tenth to a pass, so a guess must be likelier than that to pay."""
-_FREE_ROWS = 3
-"""Up to four tokens, a pass is bound by reading the weights."""
+_WORTH_A_ROW = 0.08
+"""A further token adds about that much to a pass, so a guess must be likelier than that to pay."""
+_FREE_ROWS = 1
+"""With up to two tokens, a pass is bound by reading the weights."""
 _LONGEST = 48
 _LOOK_BACK = 8192
 _ODDS_BY_MATCH = {4: 0.85, 2: 0.6, 1: 0.25}
@@ -52,8 +52,8 @@ class Drafter:
             if forced := self._guide.forced(cursor):
                 guesses: Iterable[Guess] = [(forced, 1.0)]
             else:
-                guesses, useful = chain(self._expected(start), self._guesses(cursor)), len(self._reply)
-            legal = ((*guess, after) for guess in guesses if (after := self._follow(cursor, guess[0])))
+                guesses, useful = self._guesses(cursor, start), len(self._reply)
+            legal = ((*guess, after) for guess in guesses if (after := self._guide.follow(cursor, guess[0])))
             if not (best := next(legal, None)):
                 break
             guess, likely, cursor = best
@@ -77,22 +77,18 @@ class Drafter:
         self._context = self._context[-_LOOK_BACK:] + _packed(written)
         self._seen, self._reply = len(tokens), tokens[max(self._start, len(tokens) - 256) :]
 
-    def _follow(self, cursor: Cursor, guess: list[int]) -> Cursor | None:
-        for token in guess:
-            after = self._guide.after(cursor, token)
-            if after is None or (isinstance(after, Call) and not after.strict):
-                return None
-            cursor = after
-        return cursor if guess else None
-
-    def _expected(self, start: int) -> Iterator[Guess]:
-        text = self._steering.expected(b"".join(map(self._lexicon.piece, self._reply[start:])))
-        yield self._lexicon.spell(text)[:-1], 0.95
-
-    def _guesses(self, cursor: Cursor) -> Iterator[Guess]:
+    def _guesses(self, cursor: Cursor, start: int) -> Iterator[Guess]:
         if isinstance(cursor, Call) and cursor.strict:
-            return self._in_call(cursor, cursor.strict)
+            return chain(self._expected(cursor.strict, start), self._in_call(cursor, cursor.strict))
+        if not (self._asked or self._reply):  # After a result comes an answer, which copies no earlier start.
+            return iter(())
         return chain(self._opening(cursor), self._copies())
+
+    def _expected(self, state: State, start: int) -> Iterator[Guess]:
+        known = state.forced()
+        drafted = b"".join(map(self._lexicon.piece, self._reply[start:]))
+        if (text := self._steering.expected(drafted + known)) and (after := state.advance(known + text)):
+            yield self._closed(known + text, after), 0.75
 
     def _opening(self, cursor: Cursor) -> Iterator[Guess]:
         if isinstance(cursor, Prose) and cursor.may_call and (head := cursor.head) is not None:

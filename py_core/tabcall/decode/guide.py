@@ -18,6 +18,15 @@ class Guide:
         piece = self.lexicon.piece(token)
         return cursor.push(piece, self.lexicon.plain(token)) if piece else None
 
+    def follow(self, cursor: Cursor, tokens: list[int]) -> Cursor | None:
+        """The place after `tokens`, or None if there are none or they break any constraint."""
+        for token in tokens:
+            after = self.after(cursor, token)
+            if after is None or (isinstance(after, Call) and not after.strict):
+                return None
+            cursor = after
+        return cursor if tokens else None
+
     def forced(self, cursor: Cursor) -> list[int]:
         """The tokens that must come next, which need no forward pass.
 

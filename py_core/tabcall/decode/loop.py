@@ -48,7 +48,12 @@ async def decode(
         source: Literal["forced", "drafted", "chosen"]
         alternatives: tuple[Alternative, ...] = ()
         steered, probability = "", 1.0
-        if forced := forced or guide.forced(cursor):
+        forced = forced or guide.forced(cursor)
+        if not forced and (dictated := steering.dictated()):
+            data, reason = dictated
+            if guide.follow(cursor, spelt := lexicon.spell(data)):
+                forced, steered = spelt, reason
+        if forced:
             token, source = forced.pop(0), "forced"
             after = guide.after(cursor, token)
             assert after is not None

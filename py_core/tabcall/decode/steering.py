@@ -38,6 +38,10 @@ class Steering:
         """The objection to `piece` as the next token."""
         return None
 
+    def dictated(self) -> tuple[bytes, str] | None:
+        """Text that is to come whatever the model prefers, so that it need not be asked, and the reason."""
+        return None
+
     def expected(self, draft: bytes) -> bytes:
         """A guess at what follows the reply so far and a `draft` of more."""
         return b""

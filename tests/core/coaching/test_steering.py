@@ -14,6 +14,7 @@ from support.toy import (
     IDS,
     LOGITS,
     Babbler,
+    Insister,
     ToyStepper,
     ToyTokenizer,
     request,
@@ -152,7 +153,7 @@ async def test_a_call_stands_where_its_value_was_said_or_nothing_may_steer(messa
     turns = [{"role": ("user", "assistant")[at % 2], "content": text} for at, text in enumerate(messages)]
     written = await write(coached(Ranker([CORK], "No.")), turns, [tide], **settings)
     assert written.calls == [CORK]
-    assert not any(token.steered for token in written.tokens)
+    assert not any(token.steered for token in written.tokens if "]" not in token.text)
 
 
 async def test_a_model_that_is_sure_keeps_its_value():
@@ -206,3 +207,13 @@ def test_the_place_in_a_list_of_calls_agrees_with_json(seed):
     ]
     spot = Spot().after(f"Well: {text_of(*calls)}".encode())
     assert [(c.tool, {k: json.loads(v) for k, v in c.arguments.items()}) for c in spot.calls] == calls
+
+
+@pytest.mark.parametrize("question", ["Book a ferry to Cork.", "Book a ferry to cork."])
+async def test_a_call_that_the_question_spells_out_takes_one_pass(question):
+    reply = text_of(("ferry", {"port": question.split()[-1][:-1]}))
+    stepper = Insister(reply, 8192)
+    del stepper.ids[b"<tool_call>"], stepper.ids[b"</tool_call>"]  # Plain text to a coached model.
+    written = await write(coached(stepper), question, [tide, ferry])
+    assert written.text == reply
+    assert written.tokens[-1].forward_pass == written.tokens[0].forward_pass

@@ -268,7 +268,7 @@ export interface Token {
   control: boolean;
   forward_pass: number;
   alternatives: Alternative[];
-  /** Why this token replaced the model's own choice, or "" if it did not. */
+  /** Why the question's words, and not the model, decided this token, or "". */
   steered: string;
 }
 

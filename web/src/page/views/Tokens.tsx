@@ -9,7 +9,7 @@ const ORIGINS: Record<Origin, { short: string; long: string }> = {
   chosen: { short: "by the model", long: "The model chose this token." },
   forced: { short: "by the grammar", long: "Nothing else could come here, so the model was not asked." },
   drafted: { short: "guessed, then checked", long: "This token was guessed ahead, and the model agreed." },
-  steered: { short: "by the question’s words", long: "The model was overruled here." },
+  steered: { short: "by the question’s words", long: "The question’s words decided this token." },
 };
 
 const MOVES: Record<string, number> = {
