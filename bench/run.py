@@ -38,6 +38,7 @@ SWITCHED_OFF = {
 COLD = QUESTIONS[::7]
 """With 1, 5 and 20 tools. wllama takes up to a minute over each, so it gets only the first."""
 WHOLE = QUESTIONS[::3]
+NATIVE = QUESTIONS[::4]
 QUICK = QUESTIONS[:3]
 
 
@@ -100,7 +101,7 @@ def main() -> int:
     samples = []
     exports = options.exports or BEST[options.device]
     browser = in_browser(model, checkpoint.folder, exports, questions, options.device)
-    for sample in chain(browser, natively(model, checkpoint.folder, questions)):
+    for sample in chain(browser, natively(model, checkpoint.folder, NATIVE[: len(questions)])):
         print(report.line(sample), file=sys.stderr)
         samples.append(sample)
     rows = list(report.rows(samples))
