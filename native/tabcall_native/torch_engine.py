@@ -49,8 +49,9 @@ class TorchEngine:
 def _load(checkpoint: Checkpoint, device: torch.device, dtype: torch.dtype) -> Any:
     checkpoint.fetch_weights()
     try:
+        # Left to itself, transformers swaps layers for compiled code that it downloads from the hub.
         loaded: Any = AutoModelForCausalLM.from_pretrained(
-            checkpoint.folder, dtype=dtype, output_loading_info=True
+            checkpoint.folder, dtype=dtype, use_kernels=False, output_loading_info=True
         )
         model, report = loaded
         model.to(device)

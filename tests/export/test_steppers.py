@@ -102,3 +102,7 @@ async def test_torch_keeps_its_cache_through_a_pass_that_fails_halfway(shared_ch
     (scores,) = await stepper.step(5, tokens[5:], 1)
     np.testing.assert_allclose(scores.logits, reference(tokens)[-1, scores.ids], atol=2e-4)
     assert (precisions, torch.backends.cuda.matmul.fp32_precision) == (["ieee"], before)
+
+
+def test_torch_runs_its_own_layers_and_no_kernel_from_the_hub(shared_checkpoint):
+    assert not TorchEngine(Checkpoint.open(shared_checkpoint))._model.use_kernels
