@@ -3,19 +3,20 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
 from tabcall.coaching.matching import Matcher, stems
-from tabcall.coaching.mentions import Mention, find, find_numbers
+from tabcall.coaching.mentions import Mention, find, numbers_in, possible_numbers
 from tabcall.coaching.spot import Written
 from tabcall.events import Message
 from tabcall.tools import parameters_of
 
 NUMERIC = frozenset({"integer", "number"})
 _READ = 4000
-"""The characters of a message that count. The rest of a longer one is a document, which asks for no calls."""
+"""The characters of a question that count. The rest is a document, which asks for no calls."""
 _MOST_MENTIONS = 64
 _CODE = re.compile(r'"([A-Z])[A-Z]{2,4}"')
 """Such as JPY, which may stand for any name with its initial."""
@@ -42,6 +43,7 @@ def types(schema: Any) -> set[str]:
 
 class Evidence:
     def __init__(self, messages: Sequence[Message], tools: list[dict[str, Any]]) -> None:
+        """`messages` are those in the prompt, so the context bounds their size."""
         asked = max((at for at, message in enumerate(messages) if message["role"] == "user"), default=-1)
         self.question: str = (messages[asked]["content"] or "")[:_READ]
         self.fresh = asked == len(messages) - 1
@@ -67,19 +69,18 @@ class Evidence:
 
     @cached_property
     def said(self) -> str:
-        """The instructions and the latest messages: all that a value may have been taken from."""
-        recent = [*self._messages[:1], *self._messages[1:][-12:]]
-        calls = [call["function"]["arguments"] for each in recent for call in each.get("tool_calls", ())]
-        return "\n".join(text[:_READ] for text in [*(each["content"] or "" for each in recent), *calls])
+        """All that a value may have been taken from."""
+        messages = self._messages
+        calls = [call["function"]["arguments"] for each in messages for call in each.get("tool_calls", ())]
+        return "\n".join([*(each["content"] or "" for each in messages), *calls])
 
     @cached_property
-    def numbers(self) -> list[Mention]:
-        """Those that have been said, the latest first."""
-        return find_numbers(self.said)[::-1][:_MOST_MENTIONS]
+    def _numbers(self) -> set[Decimal]:
+        return set(possible_numbers(self.said))
 
     def supports(self, value: str) -> bool:
         """Whether any word or number of `value` has been said."""
-        if any(number.is_in(value) for number in self.numbers):
+        if not self._numbers.isdisjoint(numbers_in(value)):
             return True
         if (code := _CODE.fullmatch(value)) and any(each.text[0] == code[1] for each in self.mentions):
             return True

@@ -4,14 +4,13 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from decimal import Decimal
 from math import inf
 from typing import Any
 
 from tabcall.coaching.evidence import NUMERIC, Evidence, branches, types
 from tabcall.coaching.matching import stems
 from tabcall.coaching.mentions import find_numbers
-from tabcall.coaching.plan import Plan
+from tabcall.coaching.plan import Plan, Successor
 from tabcall.coaching.spot import Spot
 from tabcall.coaching.weights import Weights
 
@@ -52,7 +51,7 @@ class Menus:
     def between(self, spot: Spot) -> Menu:
         if not self._evidence.fresh:
             return Menu((b"]",), self._weights.more, "After a result, calls come one at a time.")
-        if self._plan.odds_of_more(spot.calls) > 0:
+        if len(spot.calls) < self._plan.most_calls and self._plan.odds_of_more(spot.calls) > 0:
             return Menu((b",",), self._weights.more, "The calls so far leave part of the question open.")
         return Menu((b"]",), self._weights.more, "The calls so far cover what the question asks.")
 
@@ -63,7 +62,7 @@ class Menus:
             return Menu(options, self._weights.named, f"The question speaks for {options[0].decode()}.")
         following = self._plan.successor(spot.calls, spot.call, spot.key)
         if following and (options := tuple(_ways_to_write(following, types(schema)))):
-            return Menu(options, self._weights.successor, f"The question goes on to {following}.")
+            return Menu(options, self._weights.successor, f"The question goes on to {following.text}.")
         return None
 
     def guesses(self, spot: Spot) -> Iterator[bytes]:
@@ -124,7 +123,8 @@ class Menus:
         about = [clause for clause in clauses if stems(key) & stems(clause)]
         answers = {not _DENIAL.search(clause) for clause in about or filter(str.strip, clauses)}
         is_clear = len(answers) == 1 and (about or answers == {False})
-        return [*answers] if is_clear and not _DENIAL.search(key.replace("_", " ")) else []
+        words = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", key)
+        return [*answers] if is_clear and not _DENIAL.search(words) else []
 
 
 def _members(schema: Any) -> Iterator[str]:
@@ -132,11 +132,13 @@ def _members(schema: Any) -> Iterator[str]:
     return (member for member in members if isinstance(member, str))
 
 
-def _ways_to_write(text: str, kinds: set[str]) -> Iterator[bytes]:
+def _ways_to_write(following: Successor, kinds: set[str]) -> Iterator[bytes]:
     """A number comes with the byte after it, which tells 5 from 50."""
-    if "string" in kinds:
-        yield spelt(text)[:-1]
-    for number in find_numbers(text)[:1] if kinds & NUMERIC else ():
-        for reading in (each for each in number.readings if "number" in kinds or each.is_integer()):
-            digits = f"{Decimal(repr(reading)).normalize():f}"
-            yield from (f"{sign}{digits}{end}".encode() for sign in ("", "-") for end in (",", "}", ".0"))
+    if "string" in kinds and following.starts_text:
+        yield spelt(following.text)[:-1]
+    for number in find_numbers(following.text)[:1] if kinds & NUMERIC and following.is_whole else ():
+        for reading in number.readings:
+            whole, _, fraction = f"{reading:f}".partition(".")
+            digits = f"{whole}.{fraction}".rstrip("0").rstrip(".")
+            if "number" in kinds or digits == whole:
+                yield from (f"{sign}{digits}{end}".encode() for sign in ("", "-") for end in (",", "}", ".0"))

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from tabcall.coaching.evidence import NUMERIC, Evidence, Left, types
 from tabcall.coaching.matching import stems
-from tabcall.coaching.mentions import Mention
+from tabcall.coaching.mentions import Mention, is_fragment, numbers_in
 from tabcall.coaching.spot import Written
 
 ABOUT = 2
@@ -21,12 +22,22 @@ _LISTED = r"""['"”’]?(?:,? (?:and|or|&) |, )(?:the |an? )?[$€£]?"""
 _LISTED_WORD = re.compile(rf"{_LISTED}(?:\d+ )?([a-z]+)(?=[.,?!]|$| (?:to|in|for|from|at|and)\b)")
 
 
+class Successor(NamedTuple):
+    text: str
+    starts_text: bool = True
+    """Whether a text would start with it. A date does not start with its day."""
+    is_whole: bool = True
+    """False for a part of a number, unless the value before it was such a part too."""
+
+
 class Plan:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
         question = evidence.question
         ends = [0, *(found.start() for found in _CLAUSE.finditer(question)), len(question)]
         self._clauses = list(pairwise(ends))
+        self.most_calls = len(evidence.mentions) + len(ends) + len(re.findall(_LISTED, question))
+        """More than the question has parts. The odds of more need not fall, as a word may stay unused."""
 
     def tools(self, calls: Sequence[Written]) -> Mapping[str, float]:
         """How well each tool matches the first part of the question that `calls` leave unanswered."""
@@ -35,7 +46,7 @@ class Plan:
             return self._by_types()
         left, called = evidence.left(calls), {call.tool for call in calls}
         scores: Mapping[str, float] = {calls[-1].tool: ABOUT} if calls else evidence.scores
-        following = {text for call in calls for text in self._successors(calls, call)}
+        following = {each.text for call in calls for each in self._successors(calls, call) if each}
         waiting = [each for each in left.mentions if calls and (each.is_figure or each.text in following)]
         for start, end in self._clauses:
             own = evidence.matcher.scores(stems(evidence.question[start:end]))
@@ -47,7 +58,7 @@ class Plan:
                 return scores
         return left.tools
 
-    def successor(self, calls: Sequence[Written], begun: Written, key: str) -> str | None:
+    def successor(self, calls: Sequence[Written], begun: Written, key: str) -> Successor | None:
         """What is to a `begun` call as its `key` was to the tool's last: the 7 of "for 5 and for 7"."""
         same = [call for call in calls if call.tool == begun.tool and key in call.arguments]
         if not same:
@@ -55,18 +66,19 @@ class Plan:
         question, value = self._evidence.question, same[-1].arguments[key]
         unused = self._evidence.left([*calls, begun]).mentions
         pairs = [
-            (likeness, -other.start, question[other.start : other.end] if other.readings else other.text)
+            (likeness, mention, other)
             for mention in self._evidence.mentions
             if mention.is_in(value)
             for other in unused
             if other.start > mention.start and (likeness := self._likeness(mention, other))
         ]
         if pairs:
-            return max(pairs)[2]
+            _, mention, other = max(pairs, key=lambda pair: (pair[0], -pair[2].start))
+            return self._figure(mention, other, value) if other.readings else Successor(other.text)
         word = value.strip('"')
         found = word and (at := question.find(word)) >= 0 and _LISTED_WORD.match(question, at + len(word))
         taken = " ".join(value for call in calls for value in call.arguments.values())
-        return found[1] if found and word.islower() and found[1] not in taken else None
+        return Successor(found[1]) if found and word.islower() and found[1] not in taken else None
 
     def odds_of_more(self, calls: Sequence[Written]) -> float:
         """The log odds that the question needs a further call. The weights are a logistic fit."""
@@ -84,8 +96,17 @@ class Plan:
             - 5.3
         )
 
-    def _successors(self, calls: Sequence[Written], call: Written) -> Iterator[str | None]:
+    def _successors(self, calls: Sequence[Written], call: Written) -> Iterator[Successor | None]:
         return (self.successor(calls, Written(call.tool, {}), key) for key in call.arguments)
+
+    def _figure(self, one: Mention, other: Mention, value: str) -> Successor:
+        """`other`, where `value` was written for `one`."""
+        question, text = self._evidence.question, value.strip('"')
+        is_like = bool(re.match(r"\W?\d", text) or text.lower().startswith(one.text.lower()))
+        is_copy = text in question or numbers_in(text) <= {*one.readings}
+        is_inside = bool(re.search(r"\d[-/:]$", question[: other.start]))
+        is_whole = is_fragment(one, question) or not is_fragment(other, question)
+        return Successor(question[other.start : other.end], is_like and is_copy and not is_inside, is_whole)
 
     def _by_types(self) -> Mapping[str, float]:
         """Where words hardly tell the tools apart, a figure speaks for those that take one."""

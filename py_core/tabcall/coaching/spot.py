@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self
 
 OPENING = b"<tool_call>["
-LONGEST = 256
-"""The bytes of a value that are kept. Nothing is learnt from more."""
+LONGEST = 4096
+"""The bytes of a value that are kept: enough to tell a repeated call from a new one."""
 _LIST, _CALL, _ARGUMENTS = 1, 2, 3
 _QUOTE, _BACKSLASH, _COLON, _COMMA, _SPACE = b'"\\:, '
 

@@ -1,5 +1,6 @@
 """Steering for a coached model: doubts where it leaves a menu, and second thoughts on what it made up."""
 
+import re
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
@@ -10,13 +11,14 @@ from typing import Any
 from tabcall.coaching.evidence import Evidence
 from tabcall.coaching.menus import Menu, Menus
 from tabcall.coaching.regrets import Regrets
-from tabcall.coaching.spot import OPENING, Spot
+from tabcall.coaching.spot import LONGEST, OPENING, Spot
 from tabcall.coaching.weights import Weights
 from tabcall.decode.steering import Doubt, Steering
 from tabcall.events import Message
 
 _SHORT = 48
 """A longer value is composed, as a message or code is, and so is not expected to have been said."""
+_FIRST_GROUP = re.compile(rb"-?[1-9]\d{0,2}")
 
 
 @dataclass(slots=True)
@@ -38,18 +40,23 @@ class Coach(Steering):
         self._spot, self._count = Spot(), 0
         self._call: _Mark | None = None
         self._argument: _Mark | None = None
+        self._comma: _Mark | None = None
+        """An unwelcome one after digits. Only the next byte tells whether it groups thousands."""
+        self._retried: set[int] = set()
         self._struck: dict[int, dict[str | None, str]] = {}
         """For each call, why some of its keys were taken back, or under None why all of it was."""
         self._offered: dict[tuple[object, ...], Menu | None] = {}
 
     @property
     def unsettled(self) -> int:
-        mark = self._call or self._argument
+        mark = self._call or self._argument or self._comma
         return self._count - mark.count if mark else 0
 
     def doubt(self, piece: bytes) -> Doubt | None:
         if self._may_talk and not self._count:
             return self._first_doubt(piece)
+        if self._comma:
+            return None
         spot = copy(self._spot)
         for at, byte in enumerate(piece):
             for menu, typed in self._menus_at(spot, byte):
@@ -83,16 +90,41 @@ class Coach(Steering):
         for byte in piece:
             before = copy(spot)
             spot.step(byte)
+            if comma := self._comma:
+                self._comma = None
+                if byte not in b"0123456789":
+                    return self._rewind(comma)
+                self._argument = None  # The call fails to parse, and the model is told.
+            elif self._may_group(before, byte, mark.count) and self._is_unwelcome(before, spot):
+                self._comma = mark
+                continue
             if back := self._reconsider(before, spot):
                 return back
             self._mark(before, spot, mark)
         if self._argument and spot.part == "value":
             self._argument.probability *= probability
         self._spot = spot
-        if len(spot.text) > _SHORT or (spot.part == "prose" and not OPENING.startswith(spot.text)):
+        is_prose = spot.part == "prose" and not OPENING.startswith(spot.text)
+        if is_prose or len(spot.text) > _SHORT:
             self._argument = None
-            return self._settle(spot)
+            if is_prose or not spot.calls:  # A further call may be a repeat, which only its end shows.
+                return self._settle(spot)
         return 0
+
+    def _may_group(self, spot: Spot, byte: int, count: int) -> bool:
+        """Whether `byte` may be the comma of 1,000, which a brace or a dropped argument would hide."""
+        is_new = byte == ord(",") and spot.at_end_of_argument and count not in self._retried
+        return is_new and bool(_FIRST_GROUP.fullmatch(spot.text))
+
+    def _is_unwelcome(self, before: Spot, spot: Spot) -> bool:
+        """Whether a comma is to be doubted, or the argument that it closes taken back."""
+        struck = self._struck.get(len(spot.calls), {})
+        return bool(self._menus.separator(before, struck) or self._regret(spot))
+
+    def _regret(self, spot: Spot) -> str | None:
+        """The reason to take back the argument that has just closed."""
+        mark = self._argument
+        return self._regrets.argument(spot.tool, *spot.arguments[-1], mark.probability) if mark else None
 
     def _first_doubt(self, piece: bytes) -> Doubt | None:
         if not OPENING.startswith(piece):
@@ -108,18 +140,22 @@ class Coach(Steering):
         if (spot.text or byte != ord(" ")) and (menu := self._menu(spot)):
             yield menu, spot.text
         struck = self._struck.get(len(spot.calls), {})
-        if spot.at_end_of_argument and byte in b",}" and (menu := self._menus.separator(spot, struck)):
+        ends = spot.at_end_of_argument and byte in b",}" and not self._may_group(spot, byte, self._count)
+        if ends and (menu := self._menus.separator(spot, struck)):
             yield menu, b""
 
     def _menu(self, spot: Spot) -> Menu | None:
         struck = self._struck.get(len(spot.calls), {})
         if spot.part == "between" and None in struck:
             return Menu((b"]",), inf, struck[None])
+        if len(spot.text) >= LONGEST:
+            return None
         menus = self._menus
         if spot.part == "key":
             return menus.key(spot, struck)
         if offer := {"name": menus.name, "value": menus.value, "between": menus.between}.get(spot.part):
-            place = (spot.part, spot.tool, spot.key, spot.arguments, *(repr(call) for call in spot.calls))
+            calls = ((call.tool, *call.arguments.items()) for call in spot.calls)
+            place = (spot.part, spot.tool, spot.key, spot.arguments, *calls)
             if place not in self._offered:
                 self._offered[place] = offer(spot)
             return self._offered[place]
@@ -140,16 +176,16 @@ class Coach(Steering):
     def _reconsider(self, before: Spot, spot: Spot) -> int:
         """Judge the argument or the call that one byte has closed."""
         if len(spot.arguments) > len(before.arguments) and (mark := self._argument):
-            self._argument, (key, value) = None, spot.arguments[-1]
-            if reason := self._regrets.argument(spot.tool, key, value, mark.probability):
-                return self._take_back(mark, len(spot.calls), key, reason)
+            if reason := self._regret(spot):
+                return self._take_back(mark, len(spot.calls), spot.key, reason)
+            self._argument = None
         if len(spot.calls) > len(before.calls):
             self._argument = None
             return self._settle(spot)
         return 0
 
     def _settle(self, spot: Spot) -> int:
-        """Keep the call or take it back. One that is still open has a long value, which should stream."""
+        """Keep the call or take it back. One still open has a long value, which should stream."""
         mark, self._call = self._call, None
         if mark and not mark.count and (spot.calls or spot.tool):
             first = spot.calls[0] if spot.calls else spot.call
@@ -160,9 +196,13 @@ class Coach(Steering):
         return 0
 
     def _take_back(self, mark: _Mark, call: int, key: str | None, reason: str) -> int:
-        back, self._count, self._spot = self._count - mark.count, mark.count, mark.spot
         self._struck.setdefault(call, {})[key] = reason
         self._argument = None
+        return self._rewind(mark)
+
+    def _rewind(self, mark: _Mark) -> int:
+        back, self._count, self._spot = self._count - mark.count, mark.count, mark.spot
+        self._retried.add(mark.count)
         return back
 
 

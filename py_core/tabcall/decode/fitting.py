@@ -1,7 +1,7 @@
 """Fitting a conversation into the context. Only the prompt is shortened, never the history."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, chain, takewhile
 
 from tabcall.decode.lexicon import Lexicon
@@ -17,6 +17,8 @@ _USUAL_REPLY = 512
 
 @dataclass(frozen=True, slots=True)
 class Prompt:
+    messages: list[Message]
+    """As much of the conversation as fits."""
     segments: list[Segment]
     tokens: list[int]
     trimmed: Trimmed | None = None
@@ -52,7 +54,7 @@ class Fitter:
             return None
         segments = self.render(messages)
         tokens = self.lexicon.encode_prompt(segments)
-        return Prompt(segments, tokens) if len(tokens) <= budget else None
+        return Prompt(messages, segments, tokens) if len(tokens) <= budget else None
 
     def _least(self, messages: list[Message]) -> Prompt:
         if prompt := self._within(self.context - _LEAST_REPLY, messages):
@@ -114,4 +116,4 @@ def _size(message: Message) -> int:
 def _marked(prompt: Prompt, turns: int, kept: list[Message], messages: list[Message]) -> Prompt:
     originals = set(map(id, messages))
     results = sum(id(message) not in originals for message in kept)
-    return Prompt(prompt.segments, prompt.tokens, Trimmed(turns, results) if turns or results else None)
+    return replace(prompt, trimmed=Trimmed(turns, results) if turns or results else None)

@@ -90,7 +90,7 @@ class LocalModel(Model):
         room = self._cache.stepper.context - len(prompt.tokens)
         watch = LoopWatch(lexicon, request.messages, room)
         question = request.messages[-1]["content"] if request.messages[-1]["role"] == "user" else None
-        cursor, steering = self._cursor(request, thinking), self._steering(request)
+        cursor, steering = self._cursor(request, thinking), self._steering(request, prompt)
         tokens = decode(self._cache, self._guide, prompt.tokens, cursor, settings, question, steering)
         output: list[int] = []
         finish_reason: FinishReason = "length"
@@ -112,10 +112,10 @@ class LocalModel(Model):
         usage = Usage(len(prompt.tokens), len(output), cached, self._cache.passes - passes_before)
         yield Replied(reply, finish_reason, usage, perf_counter() - began)
 
-    def _steering(self, request: Request) -> Steering:
+    def _steering(self, request: Request, prompt: Prompt) -> Steering:
         weights, choice = self.profile.steering, request.settings.tool_choice
         if weights and request.settings.grammar and request.tools and choice != "none":
-            return Coach(request.messages, request.offered(), weights, may_talk=choice == "auto")
+            return Coach(prompt.messages, request.offered(), weights, may_talk=choice == "auto")
         return Steering()
 
     def _cursor(self, request: Request, thinking: bool) -> Cursor:

@@ -88,7 +88,7 @@ async def decode(
         if back := steering.accept(lexicon.piece(token), probability):
             for _ in range(back):
                 _, cursor = unshown.pop()
-            del tokens[-back:]
+                sampler.forget(tokens.pop())
             drafter.rewind(len(tokens))
             forced, rows, held = [], [], min(held, len(tokens) - 1)
         while len(unshown) > steering.unsettled:

@@ -25,6 +25,9 @@ class Sampler:
     def record(self, token: int) -> None:
         self._counts[token] += 1
 
+    def forget(self, token: int) -> None:
+        self._counts -= Counter([token])
+
     def penalise(self, candidates: Iterable[Candidate]) -> list[Candidate]:
         """The candidates in order, after OpenAI's penalties on tokens that this reply has used."""
         presence, frequency = self._settings.presence_penalty, self._settings.frequency_penalty

@@ -2,30 +2,20 @@
 
 import json
 import random
-from dataclasses import replace
 from typing import Literal
 
 import pytest
 
+from support.coached import Ranker, coached, text_of
 from support.toy import (
-    CARD,
-    CONTROLS,
-    END,
-    IDS,
-    LOGITS,
     Babbler,
     Insister,
-    ToyStepper,
-    ToyTokenizer,
     request,
     write,
 )
 from tabcall import Tool
 from tabcall.coaching.spot import Spot
-from tabcall.decode.local import LocalModel
 from tabcall.events import Token
-
-PLAIN = replace(CARD, added_tokens={marker: CONTROLS[marker] for marker in ("<|im_start|>", "<|im_end|>")})
 
 
 def tide(harbour: str):
@@ -50,31 +40,6 @@ def sail(size: Literal["jib", "main"]):
 
 def weigh(grams: int):
     """Weigh the catch."""
-
-
-def text_of(*calls):
-    return f"<tool_call>{json.dumps([{'name': n, 'arguments': a} for n, a in calls])}</tool_call>"
-
-
-class Ranker(ToyStepper):
-    """Writes the first of `replies` that it still can. Each later one is a logit less likely."""
-
-    def __init__(self, *replies):
-        super().__init__(context=8192)
-        self.replies = [(reply if isinstance(reply, str) else text_of(*reply)).encode() for reply in replies]
-        self.pieces = [*IDS, *(marker.encode() for marker in CONTROLS)]
-
-    def score(self, tokens):
-        written = b"".join(self.pieces[token] for token in tokens[-400:]).rpartition(b"assistant:")[2]
-        row = [0.0] * LOGITS
-        for rank, reply in reversed(list(enumerate(self.replies))):
-            if reply.startswith(written):
-                row[reply[len(written)] if reply != written else END] = 20.0 - rank
-        return row
-
-
-def coached(stepper, **options):
-    return LocalModel(PLAIN, ToyTokenizer(), stepper, **options)
 
 
 CORK, BREST = ("tide", {"harbour": "Cork"}), ("tide", {"harbour": "Brest"})
