@@ -68,6 +68,7 @@ def test_int8_is_close_to_torch_on_a_real_model():
     assert np.mean(found) <= 0.01
 
 
+@pytest.mark.full
 def test_planted_outliers_need_the_balancing(tmp_path, monkeypatch):
     checkpoint = random_checkpoint(tmp_path / "model", outliers=True)
     assert Manifest.read(export(checkpoint, tmp_path / "bundle")).check.kl < 0.002

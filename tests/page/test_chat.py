@@ -151,6 +151,7 @@ def test_tools_read_dropped_files_and_their_own_can_be_downloaded(tab):
     expect(tab.open("copier").workspace).to_have_count(0)
 
 
+@pytest.mark.full
 def test_copy_as_python_repeats_the_turn_natively(tab, tmp_path, monkeypatch):
     tab.open("Endless").ask("What's 12 times 34?")
     tab.ask("""Say ''' "\\n" \\ 🙂""")

@@ -39,6 +39,7 @@ def test_an_error_points_at_its_line(tab):
     expect(tab.panel.locator(".cm-lintRange-error")).to_have_count(0)
 
 
+@pytest.mark.full
 def test_a_file_that_never_finishes_loading_can_be_stopped_and_mended(tab):
     tab.open("Approval")
     with tab.page.expect_console_message(lambda message: "looping" in message.text):

@@ -78,6 +78,7 @@ def test_what_is_missing_is_named(python, code, message):
     assert message in python(code)
 
 
+@pytest.mark.full
 def test_time_zones_load_when_they_are_asked_for(python):
     code = (
         "import datetime, zoneinfo\nzoneinfo.ZoneInfo('Europe/Paris').tzname(datetime.datetime(2024, 7, 1))"
@@ -177,6 +178,7 @@ def test_an_endless_loop_ends_with_a_message_and_a_working_page(tab, python):
     assert box.input_value() == "Still here"
 
 
+@pytest.mark.full
 def test_stop_ends_the_code(tab, python):
     python("1")
     assert python.stop("while True: pass")["finish_reason"] == "cancelled"

@@ -84,6 +84,7 @@ with urlopen('{api}/open', bytes([0, 200, 255])) as reply:
     assert "HTTP Error 404" in convert_in(tab, f"{api}/open/v0")
 
 
+@pytest.mark.full
 def test_a_page_may_use_a_site_at_another_origin(page, host, tmp_path):
     with Host(tmp_path) as elsewhere:
         page.goto(f"{elsewhere.url}blank.html")

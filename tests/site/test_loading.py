@@ -74,6 +74,7 @@ def test_a_lasting_fault_ends_in_an_error_that_names_the_file(page, host, shard,
     assert page.evaluate("faultOf(t.run('Hi'))") == error
 
 
+@pytest.mark.full
 def test_a_tab_closed_in_mid_download_and_a_rotten_store_both_heal(page, host, shard):
     host.faults[shard] = ["hang"]
     page.goto(f"{host.url}blank.html")
@@ -92,6 +93,7 @@ def test_a_tab_closed_in_mid_download_and_a_rotten_store_both_heal(page, host, s
     assert (works(second), host.count("tokenizer.json")) == (True, 1)
 
 
+@pytest.mark.full
 def test_without_room_to_store_it_the_model_loads_with_a_notice(page, host, shard):
     page.goto(f"{host.url}blank.html")
     quota = {"origin": host.url.rstrip("/"), "quotaSize": 2_000_000}
@@ -114,6 +116,7 @@ def test_under_a_sub_path_and_without_isolation_it_runs_on_one_thread_and_says_s
     assert host.count("blank.html") == 1
 
 
+@pytest.mark.full
 def test_on_plain_http_hashes_are_still_checked_and_stop_still_works(page, host, shard):
     host.faults[shard] = ["damage"]
     assert load(page, off_loopback(host), serviceWorker=True) is None
@@ -152,6 +155,7 @@ def test_off_loopback_it_asks_first_and_again_after_a_load_that_never_finished(p
     assert (load(page)["name"], page.evaluate("asked")) == ("Declined", ["unfinished"])
 
 
+@pytest.mark.full
 def test_a_bundle_from_disk_takes_the_place_of_its_download(page, large_host, shard):
     def load_with(files):
         page.set_content("<input type=file multiple onchange='window.answer = [...this.files]'>")
@@ -182,6 +186,7 @@ def test_what_cannot_be_had_is_refused_before_any_download(page, host, options, 
     assert not any(path.endswith("worker.js") for path in host.requests)
 
 
+@pytest.mark.full
 def test_asking_for_webgpu_falls_back_to_wasm_and_says_why(page, host):
     assert load(page, host.url, device="webgpu") is None
     assert (page.evaluate("t.device"), notice_kinds(page), works(page)) == ("wasm", ["fell-back"], True)

@@ -74,6 +74,7 @@ def test_the_page_gains_threads_and_then_works_offline(page, plain_host):
     assert [path for path in plain_host.requests if not path.startswith("/team/demo/")] == []
 
 
+@pytest.mark.full
 def test_a_new_deployment_leaves_an_open_tab_whole_and_fetches_no_weights_again(page, plain_host, edited):
     visit(page, plain_host.url)
     old_scripts = redeploy(plain_host.folder, edited)
@@ -92,6 +93,7 @@ def test_a_new_deployment_leaves_an_open_tab_whole_and_fetches_no_weights_again(
     assert [url for url in stored(second) if old_scripts in url] == []
 
 
+@pytest.mark.full
 def test_a_deployment_that_never_arrived_whole_does_not_replace_the_offline_one(page, plain_host, edited):
     visit(page, plain_host.url)
     redeploy(plain_host.folder, edited)
@@ -103,6 +105,7 @@ def test_a_deployment_that_never_arrived_whole_does_not_replace_the_offline_one(
     assert tool_results(ask(page)) == ["42"]
 
 
+@pytest.mark.full
 def test_old_scripts_never_run_a_new_deployment(page, plain_host, edited):
     page.goto(f"{plain_host.url}blank.html")
     page.evaluate("import('./tabcall.js')")

@@ -97,6 +97,7 @@ def test_the_device_is_chosen_before_any_download(page, host, stub, options, dev
     assert [path for path in host.requests if not path.endswith((".html", ".js", "site.json"))] == []
 
 
+@pytest.mark.full
 def test_webassembly_fetches_nothing_of_webgpus_and_serves_when_that_is_out_of_reach(page, host):
     assert load(page, host.url) is None
     assert (state(page), gpu_files(host) & {*host.requests}) == (("wasm", []), set())
@@ -128,14 +129,13 @@ def test_a_gpu_that_fails_its_check_is_never_used(page, host, fault, words):
     assert host.count("weights-000.bin") == 1
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("fault", "words"),
     [
         ("scores.fill(NaN, 64)", "not numbers"),
-        pytest.param(
-            "(device.queue.submit = () => device.destroy())", "WebGPU failed", marks=pytest.mark.full
-        ),
-        pytest.param("device.createBuffer({size: 2 ** 40, usage: 128})", "size", marks=pytest.mark.full),
+        ("(device.queue.submit = () => device.destroy())", "WebGPU failed"),
+        ("device.createBuffer({size: 2 ** 40, usage: 128})", "size"),
     ],
     ids=["NaN", "a lost device", "a buffer past the limit"],
 )
