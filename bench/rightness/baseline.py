@@ -17,11 +17,13 @@ from tabcall_export.checkpoint import Checkpoint
 from tabcall_export.hub import download
 from tabcall_web.cache import cached
 
+Tokens = tuple[int, ...]
+
 _OPEN, _CLOSE = "<tool_call>", "</tool_call>"
-_BATCH = 10
-_LONGEST = 400
+_BATCH = 20
 _PROSE = 96
 """A reply that has opened no call by this many tokens counts as talk, which saves waiting for its end."""
+_REST = 400 - _PROSE
 _CARD = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 """The one card of the family that shows function calling."""
 
@@ -55,14 +57,13 @@ class Baseline:
         }
 
     def run(self, prompt: str, cases: list[Case]) -> list[Trial]:
-        """Replies are kept in the user's cache, since they take long and do not depend on tabcall."""
-        prompts = [self.prompts[prompt](case) for case in cases]
-        ordered, replies = sorted(prompts, key=len), dict[str, str]()
-        for batch in (ordered[at : at + _BATCH] for at in range(0, len(ordered), _BATCH)):
-            key = [str(self._checkpoint.folder), f"{_LONGEST} {_PROSE}", *batch]
-            folder = cached("baseline", key, partial(self._answer, batch))
-            replies |= zip(batch, json.loads((folder / "replies.json").read_text()), strict=True)
-        return [_judge(case, replies[prompt]) for case, prompt in zip(cases, prompts, strict=True)]
+        """Long replies go on in batches of their own, so that the rest do not wait for them."""
+        texts = [self.prompts[prompt](case) for case in cases]
+        prompts = [*map(tuple, self._tokenizer(texts, add_special_tokens=False).input_ids)]
+        starts = self._continued(prompts, _PROSE)
+        rests = self._continued([ids + starts[ids] for ids in prompts if self._goes_on(starts[ids])], _REST)
+        replies = [[*starts[ids], *rests.get(ids + starts[ids], ())] for ids in prompts]
+        return [*map(_judge, cases, self._tokenizer.batch_decode(replies, skip_special_tokens=True))]
 
     def _as_on_card(self, case: Case) -> str:
         tools = [tool.definition for tool in as_tools(case.tools)]
@@ -87,22 +88,24 @@ class Baseline:
     @cached_property
     def _model(self) -> Any:
         self._checkpoint.fetch_weights()
-        return AutoModelForCausalLM.from_pretrained(self._checkpoint.folder, dtype="auto")
+        return AutoModelForCausalLM.from_pretrained(self._checkpoint.folder, dtype="auto", use_kernels=False)
 
-    def _answer(self, prompts: list[str], folder: Path) -> None:
-        """Long replies go on alone, so that the rest of their batch does not wait for them."""
-        asked = self._tokenizer(prompts, add_special_tokens=False).input_ids
-        replies = []
-        for prompt, reply in zip(asked, self._generate(asked, _PROSE), strict=True):
-            if _OPEN in self._tokenizer.decode(reply) and not {*reply} & {*self._checkpoint.card.stop_ids}:
-                reply += self._generate([prompt + reply], _LONGEST - _PROSE)[0]
-            replies.append(self._tokenizer.decode(reply, skip_special_tokens=True))
-        (folder / "replies.json").write_text(json.dumps(replies))
+    def _goes_on(self, reply: Tokens) -> bool:
+        return _OPEN in self._tokenizer.decode([*reply]) and not {*reply} & {*self._checkpoint.card.stop_ids}
 
-    def _generate(self, prompts: list[list[int]], most: int) -> list[list[int]]:
-        inputs = self._tokenizer.pad({"input_ids": prompts}, return_tensors="pt")
+    def _continued(self, prompts: list[Tokens], most: int) -> dict[Tokens, Tokens]:
+        """Replies are kept in the user's cache, since they take long and do not depend on tabcall."""
+        ordered, replies = sorted(prompts, key=len), dict[Tokens, Tokens]()
+        for batch in (ordered[at : at + _BATCH] for at in range(0, len(ordered), _BATCH)):
+            key = [str(self._checkpoint.folder), str(most), str(batch)]
+            folder = cached("baseline", key, partial(self._generate, batch, most))
+            replies |= zip(batch, map(tuple, json.loads((folder / "replies.json").read_text())), strict=True)
+        return replies
+
+    def _generate(self, prompts: list[Tokens], most: int, folder: Path) -> None:
+        inputs = self._tokenizer.pad({"input_ids": [*map(list, prompts)]}, return_tensors="pt")
         ids = self._model.generate(**inputs, do_sample=False, max_new_tokens=most)
-        return list(ids[:, inputs.input_ids.shape[1] :].tolist())
+        (folder / "replies.json").write_text(json.dumps(ids[:, inputs.input_ids.shape[1] :].tolist()))
 
 
 @cache
