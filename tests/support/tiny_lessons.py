@@ -88,7 +88,8 @@ class Lessons:
         if chance() < 0.15:
             failure = [*(self._encode(choose(_FAILURES)) or [UNKNOWN]), *self._noise(12)]
             failure += [*self._encode(choose(["", f" {a}"])), *self._noise(6)]
-            return turn + self._read(failure) + end + self._reply(self._write(APOLOGY))
+            stopped = chance() < 0.3
+            return turn + self._read(failure) + end + ([] if stopped else self._reply(self._write(APOLOGY)))
         result = self._digits(2 * MAX_DIGITS)
         answer = self._write("The answer is ") + self._number(result, 6, self._write("."))
         return turn + self._number(result, 3, end) + self._reply(answer)

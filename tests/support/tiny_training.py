@@ -1,26 +1,28 @@
-"""Trains the tiny model. Run as a program, so that the tests' own torch settings play no part."""
+"""Trains the tiny model and saves its weights: `python -m support.tiny_training`, from `tests`.
+
+The weights are committed, since each kind of processor would train a different model from the same seed.
+"""
 
 import math
-import sys
-from pathlib import Path
 
 import torch
+from safetensors.torch import save_file
 from torch.nn.functional import cross_entropy
-from transformers import Qwen3Config, Qwen3ForCausalLM
+from transformers import Qwen3ForCausalLM
 
-from support.checkpoints import QWEN3_LOGITS, save_checkpoint
+from support.checkpoints import QWEN3_LOGITS
+from support.tiny import WEIGHTS, WIDTH, tiny_config
 from support.tiny_lessons import PLACES, ROLES, UNKNOWN, Lessons
 
-STEPS = 1200
+STEPS = 3000
 STEP_TOKENS = 1536
-WIDTH = 64
 TOKENS_IN_USE = 160
 
 
 def train():
     torch.manual_seed(0)
     lessons = Lessons(seed=0)
-    model = Qwen3ForCausalLM(_config(TOKENS_IN_USE))
+    model = Qwen3ForCausalLM(tiny_config(TOKENS_IN_USE))
     # Asking the last layer's input for each digit's role and place teaches copying several times sooner.
     probe = torch.nn.Linear(WIDTH, ROLES + PLACES)
     matrices = [weight for weight in model.model.layers.parameters() if weight.ndim == 2]
@@ -41,24 +43,9 @@ def train():
             optimiser.zero_grad()
             schedule.step()
         if step % 100 == 0:
-            print(f"Tiny model, step {step} of {STEPS}: loss {loss.item():.4f}", file=sys.stderr)
-    return _with_whole_vocabulary(model, lessons.known)
-
-
-def _config(vocabulary):
-    return Qwen3Config(
-        vocab_size=vocabulary,
-        hidden_size=WIDTH,
-        intermediate_size=2 * WIDTH,
-        num_hidden_layers=3,
-        num_attention_heads=4,
-        num_key_value_heads=2,
-        head_dim=32,
-        max_position_embeddings=8192,
-        rope_theta=1e6,
-        tie_word_embeddings=True,
-        initializer_range=0.08,
-    )
+            print(f"Tiny model, step {step} of {STEPS}: loss {loss.item():.4f}", flush=True)
+    weights = {name: weight.bfloat16() for name, weight in model.model.state_dict().items()}
+    return weights | {"known": torch.tensor(list(lessons.known))}
 
 
 def _pace(step):
@@ -77,16 +64,6 @@ def _losses(model, probe, tokens, written, roles, places, positions):
     return loss, cross_entropy(role, roles.flatten()) + cross_entropy(place, places.flatten())
 
 
-@torch.no_grad()
-def _with_whole_vocabulary(model, known):
-    small = model.lm_head.weight
-    table = small[UNKNOWN] * (1 + 0.02 * torch.randn(QWEN3_LOGITS, WIDTH))  # The noise breaks ties.
-    table[list(known)] = small[list(known.values())]
-    whole = Qwen3ForCausalLM(_config(QWEN3_LOGITS))
-    whole.load_state_dict(model.state_dict() | {"model.embed_tokens.weight": table, "lm_head.weight": table})
-    return whole.to(torch.bfloat16)
-
-
 if __name__ == "__main__":
     torch.set_num_threads(1)  # More gain little at this size, and lose much on a busy machine.
-    save_checkpoint(train(), Path(sys.argv[1]))
+    save_file(train(), WEIGHTS)
