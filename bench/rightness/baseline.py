@@ -88,7 +88,8 @@ class Baseline:
     @cached_property
     def _model(self) -> Any:
         self._checkpoint.fetch_weights()
-        return AutoModelForCausalLM.from_pretrained(self._checkpoint.folder, dtype="auto", use_kernels=False)
+        folder = self._checkpoint.folder
+        return AutoModelForCausalLM.from_pretrained(folder, dtype="float32", use_kernels=False)
 
     def _goes_on(self, reply: Tokens) -> bool:
         return _OPEN in self._tokenizer.decode([*reply]) and not {*reply} & {*self._checkpoint.card.stop_ids}
