@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from support.building import write_files
 from support.tiny import tiny_checkpoint
 
@@ -80,6 +82,7 @@ def run_pytest(*arguments):
     return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=400).stdout
 
 
+@pytest.mark.full
 def test_an_authors_tests_run_on_every_back_end(project):
     files = {"app.py": APP, "prices.py": "PRICES = {'tea': 3}", "mark.txt": "!", "test_app.py": TESTS}
     write_files(project, files)

@@ -27,6 +27,8 @@ RIGHT = {  # The call, with the arguments that the prompt decides.
     "shop": ("get_t_shirts", {}),
     "files": ("create_directory", {"path": "pancakes-rule"}),
 }
+INVENTED = {"plot": "code", "conversation": "response"}
+"""What the model makes up. In int8 a close choice of word can flip, so these are compared in fp32."""
 PATIENCE_MS = 300_000
 
 
@@ -46,10 +48,14 @@ def tab(chromium, serve_site):  # noqa: F811
 def test_the_first_prompt_gives_the_right_call(name, tab, reference):
     app = lesson(name)
     settings = {"tool_choice": "required"} if name == "plot" else {}  # As the lesson tells its reader to.
-    [torch] = replies(reference, [request_for(app, app.examples[0], max_tokens=400, **settings)])
+    request = request_for(app, app.examples[0], max_tokens=400, **settings)
+    [torch] = replies(reference, [request])
     [(tool, arguments)] = torch.calls
     assert tool == RIGHT[name][0]
     assert arguments.items() >= RIGHT[name][1].items()
+    if name in INVENTED:
+        with load_model(REAL_MODEL, backend="browser", precision="fp32") as exact:
+            assert replies(exact, [request])[0].calls == torch.calls
 
     tab.open(app.title)
     if settings:
@@ -63,12 +69,14 @@ def test_the_first_prompt_gives_the_right_call(name, tab, reference):
 
     messages = tab.exported_conversation()["memory"]["messages"]
     [call] = messages[1]["tool_calls"]
-    assert (call["function"]["name"], json.loads(call["function"]["arguments"])) == (tool, arguments)
+    given = json.loads(call["function"]["arguments"])
+    invented = {INVENTED[name]: given[INVENTED[name]]} if name in INVENTED else {}
+    assert (call["function"]["name"], given) == (tool, arguments | invented)
     expect(tab.turns.locator(".call .status").first).to_have_text("Done")
     if name == "plot":
         figure = tab.turns.locator("figure img").first.get_attribute("src")
         assert bar_heights(b64decode(figure.partition(",")[2])) == pytest.approx(
-            heights_asked(arguments["code"]), abs=1e-3
+            heights_asked(given["code"]), abs=1e-3
         )
 
 
