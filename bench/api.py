@@ -58,7 +58,7 @@ def growth(url: str, pid: int) -> float:
 
 
 def main(named: str | None = None) -> int:
-    name, precision, calls = (named, "int8", 20) if named else (tiny_checkpoint(), "fp32", 100)
+    name, precision, calls = (named, "int8", 20) if named else (tiny_checkpoint(), "fp32", 500)
     with (
         load_model(name, precision=precision) as model,
         api_process("--model", name, "--precision", precision) as (url, server),
