@@ -56,9 +56,8 @@ class CpuDecoder(Decoder):
 
     def attend(self, query: str, key: str, value: str, index: int) -> str:
         graph, shape = self.graph, self.config.shape
-        query, key, value = (
-            graph.reshape(rows, -1, shape.kv_heads, shape.head_size) for rows in (query, key, value)
-        )
+        query = graph.reshape(query, "queries", shape.kv_heads, shape.head_size)
+        key, value = (graph.reshape(rows, "new", shape.kv_heads, shape.head_size) for rows in (key, value))
         for kind, rows in (("key", key), ("value", value)):
             graph.output(f"new_{kind}.{index}", rows, FLOAT, ["new", shape.kv_heads, shape.head_size])
 
@@ -66,12 +65,16 @@ class CpuDecoder(Decoder):
             # `transBatch` reads [rows, heads, size] as [heads, rows, size] without copying it.
             return graph.op("com.microsoft.FusedMatMul", a, b, transBatchB=1, **attributes)
 
+        def over(rows: str, scores: str) -> str:
+            return graph.declare(scores, shape.kv_heads, "queries", rows)
+
         scores = [
             per_head(query, keys, transBatchA=1, transB=1, alpha=shape.head_size**-0.5)
             for keys in (f"key.{index}", key)
         ]
-        shares = graph.op("Softmax", graph.op("Add", graph.concat(scores, axis=2), self.mask), axis=2)
-        old, new = graph.op_many(2, "Split", shares, self.old_and_new, axis=2)
+        masked = graph.op("Add", over("all", graph.concat(scores, axis=2)), self.mask)
+        shares = graph.op("Softmax", over("all", masked), axis=2)
+        old, new = map(over, ("old", "new"), graph.op_many(2, "Split", shares, self.old_and_new, axis=2))
         mixed = graph.op("Add", per_head(old, f"value.{index}"), per_head(new, value))
         return graph.op("Transpose", mixed, perm=[1, 0, 2])
 

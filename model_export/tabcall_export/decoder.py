@@ -22,6 +22,7 @@ class Decoder(ABC):
     def __init__(self, graph: Graph, config: Config) -> None:
         self.graph, self.config = graph, config
         self.tokens = graph.input("tokens", INT32, ["new"])
+        self._keep = graph.input("keep", INT32, ["kept"])
         self._x = ""
 
     @abstractmethod
@@ -35,7 +36,8 @@ class Decoder(ABC):
     def report(self, logits: str) -> None: ...
 
     def begin(self, embedding: Matrix) -> None:
-        self._x = self.operand(embedding).lookup(self.graph, self.tokens)
+        rows = self.operand(embedding).lookup(self.graph, self.tokens)
+        self._x = self.graph.declare(rows, "new", self.config.width)
 
     def add_layer(self, index: int, layer: Layer, matrices: dict[str, Matrix]) -> None:
         graph, config = self.graph, self.config
@@ -46,8 +48,10 @@ class Decoder(ABC):
 
         fused = linear(self._norm(self._x, layer.attention_norm), layer.qkv)
         mixed = self.attend(*self._heads(fused, layer), index)
-        mixed = graph.reshape(mixed, -1, config.shape.heads * config.shape.head_size)
-        x = graph.op("Add", self._x, linear(mixed, layer.output))
+        x, mixed = self._x, graph.reshape(mixed, "new", config.shape.heads * config.shape.head_size)
+        if index == config.shape.layers - 1:  # The other tokens have now given all that the cache needs.
+            x, mixed = (graph.op("Gather", rows, self._keep) for rows in (x, mixed))
+        x = graph.op("Add", x, linear(mixed, layer.output))
 
         fused = linear(self._norm(x, layer.mlp_norm), layer.gate_up)
         gate, up = graph.split(fused, config.mlp_width, config.mlp_width, axis=1)
@@ -55,8 +59,7 @@ class Decoder(ABC):
         self._x = graph.op("Add", x, linear(graph.op("Mul", silu, up), layer.down))
 
     def end(self, norm: Floats, head: Matrix) -> None:
-        x = self.graph.op("Gather", self._x, self.graph.input("keep", INT32, ["kept"]))
-        self.report(self.operand(head).multiply(self.graph, self._norm(x, norm)))
+        self.report(self.operand(head).multiply(self.graph, self._norm(self._x, norm)))
         self.graph.save()
 
     def _norm(self, x: str, scale: Floats) -> str:
@@ -74,10 +77,10 @@ class Decoder(ABC):
         size, turned = shape.head_size, shape.heads + shape.kv_heads
         both, value = graph.split(fused, turned * size, shape.kv_heads * size, axis=1)
         if layer.head_norm is not None:
-            both = self._norm(graph.reshape(both, -1, turned, size), np.ones(size, np.float32))
+            both = self._norm(graph.reshape(both, "new", turned, size), np.ones(size, np.float32))
             both = graph.op("Mul", both, graph.constant(layer.head_norm))
         both = graph.op(
-            "com.microsoft.RotaryEmbedding", graph.reshape(both, 1, -1, turned * size), *self.angles
+            "com.microsoft.RotaryEmbedding", graph.reshape(both, 1, "new", turned * size), *self.angles
         )
         query, key = graph.split(both, shape.heads * size, shape.kv_heads * size, axis=2)
         return query, key, value

@@ -50,9 +50,9 @@ class GpuDecoder(Decoder):
         mixed, *caches = graph.op_named(  # Any operator after this one would copy the whole cache.
             [f"mixed.{index}", *(f"next_{name}" for name in names)],
             "com.microsoft.GroupQueryAttention",
-            graph.reshape(self._swap(query, group, shape.kv_heads), 1, -1, shape.heads * size),
+            graph.reshape(self._swap(query, group, shape.kv_heads), 1, "new", shape.heads * size),
             key,
-            graph.reshape(value, 1, -1, shape.kv_heads * size),
+            graph.reshape(value, 1, "new", shape.kv_heads * size),
             *(graph.input(name, FLOAT, [1, shape.kv_heads, "room", size]) for name in names),
             *self._lengths,
             num_heads=shape.heads,
@@ -75,7 +75,7 @@ class GpuDecoder(Decoder):
 
     def _swap(self, heads: str, outer: int, inner: int) -> str:
         """`GroupQueryAttention` wants query heads by key head first, unlike the stored matrices."""
-        heads = self.graph.reshape(heads, -1, outer, inner, self.config.shape.head_size)
+        heads = self.graph.reshape(heads, "new", outer, inner, self.config.shape.head_size)
         return self.graph.op("Transpose", heads, perm=[0, 2, 1, 3])
 
     def _best(self, values: str, count: int) -> tuple[str, str]:

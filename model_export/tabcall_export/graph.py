@@ -42,8 +42,20 @@ class Graph:
         self._graph.node.append(helper.make_node(kind, inputs, names, domain=domain, **attributes))
         return names
 
-    def reshape(self, value: str, *shape: int) -> str:
-        return self.op("Reshape", value, self.ints(*shape))
+    def declare(self, value: str, *shape: int | str) -> str:
+        """Name the sizes of floats, where the runtime cannot infer them.
+
+        onnxruntime-web 1.31 searches all earlier values for a buffer that each can reuse, and only a known
+        shape ends the search early. Without these, that is most of the time that a model takes to open.
+        """
+        self._graph.value_info.append(helper.make_tensor_value_info(value, onnx.TensorProto.FLOAT, shape))
+        return value
+
+    def reshape(self, value: str, *shape: int | str) -> str:
+        """0 keeps a size, and -1 is the one that is left. A name is -1 too, and is declared."""
+        sizes = tuple(-1 if isinstance(size, str) else size for size in shape)
+        result = self.op("Reshape", value, self.ints(*sizes))
+        return result if sizes == shape else self.declare(result, *shape)
 
     def split(self, value: str, *sizes: int, axis: int) -> list[str]:
         return self.op_many(len(sizes), "Split", value, self.ints(*sizes), axis=axis)

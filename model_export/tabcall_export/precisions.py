@@ -103,8 +103,8 @@ class _Basis:
         return graph.op("Mul", self._rotate(graph, rows), graph.use(self._unbalance))
 
     def _rotate(self, graph: Graph, x: str) -> str:
-        turned = graph.op("MatMul", graph.reshape(x, -1, len(self._rotation)), graph.constant(self._rotation))
-        return graph.reshape(turned, -1, self.width)
+        runs = graph.reshape(x, 0, self.width // len(self._rotation), len(self._rotation))
+        return graph.reshape(graph.op("MatMul", runs, graph.constant(self._rotation)), 0, self.width)
 
 
 class Int8(Matrix):
