@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from tabcall.errors import ToolDefinitionError
@@ -10,6 +11,7 @@ from tabcall.tools.strings import matcher
 
 _SHAPE = '{"name": ..., "description": ..., "parameters": {"type": "object", "properties": {...}}}'
 _PARAMETERS_ALIASES = {"input_schema", "inputSchema"}  # Anthropic's and MCP's names.
+_REMEMBERED_SIZE = 16_384
 
 
 def read_definition(source: str | Mapping[str, Any]) -> dict[str, Any]:
@@ -92,9 +94,17 @@ def _lacks_properties_key(parameters: Schema) -> bool:
 
 def require_well_formed(schema: Schema) -> None:
     """Refuse a schema whose keywords have values that JSON Schema does not allow."""
+    text = json.dumps(schema)
+    (_check if len(text) <= _REMEMBERED_SIZE else _check.__wrapped__)(text)
+
+
+@lru_cache(maxsize=1024)
+def _check(text: str) -> None:
+    """A client sends the same tools with each request, and in Pyodide this takes milliseconds for each."""
     from jsonschema import Draft202012Validator
     from jsonschema.exceptions import best_match
 
+    schema = json.loads(text)
     checker = Draft202012Validator(Draft202012Validator.META_SCHEMA)
     if fault := best_match(checker.iter_errors(schema)):
         place = ".".join(map(str, ["parameters", *fault.absolute_path]))
