@@ -192,3 +192,12 @@ async def test_scores_that_are_not_numbers_build_no_call():
 async def test_a_choice_of_a_missing_tool_names_those_that_exist():
     with pytest.raises(RequestError, match=r"'divide'.*multiply"):
         await run(CALL, "Go.", [multiply], tool_choice="divide")
+
+
+async def test_a_quote_in_other_capitals_is_drafted_once_it_has_begun():
+    def moor(port: str):
+        """Moor the boat."""
+
+    written = await run(hermes("moor", '{"port": "Quimperle"}'), "Moor at quimperle.", [moor])
+    assert written.calls == [("moor", {"port": "Quimperle"})]
+    assert "uimperle" in "".join(token.text for token in written.tokens if token.source == "drafted")
