@@ -14,6 +14,11 @@ from tabcall_export.decoder import FLOAT, INT32, Decoder
 from tabcall_export.graph import Graph
 from tabcall_export.precisions import Matrix, Operand
 
+_PARTS = 4
+"""Into how many a wide pass deals its queries. A thread takes a key head at a time, and those are too few to
+share out evenly. Each part reads the cache anew, so a narrow pass stays whole."""
+_WIDE = 64
+
 
 class CpuDecoder(Decoder):
     def __init__(self, graph: Graph, config: Config) -> None:
@@ -27,7 +32,11 @@ class CpuDecoder(Decoder):
         self.old_and_new = graph.concat([old, new], axis=0)
         rows = self._count_to(graph.op("Add", old, new))
         _, new_rows = graph.op_many(2, "Split", rows, self.old_and_new)
-        self.mask = self._mask(rows, new_rows)
+        parts = self._parts(new)
+        self.dealt = graph.concat(
+            [graph.ints(-1), parts, graph.ints(shape.kv_heads, shape.head_size)], axis=0
+        )
+        self.mask = self._mask(rows, new_rows, parts)
         self.angles = self._angles(graph.op("Sub", new_rows, graph.ints(1)), new)
 
     def _count_to(self, limit: str) -> str:
@@ -36,11 +45,20 @@ class CpuDecoder(Decoder):
             "Range", graph.constant(np.int64(0)), graph.op("Squeeze", limit), graph.constant(np.int64(1))
         )
 
-    def _mask(self, rows: str, new_rows: str) -> str:
+    def _parts(self, new: str) -> str:
+        graph = self.graph
+        divides = graph.op("Equal", graph.op("Mod", new, graph.ints(_PARTS)), graph.ints(0))
+        pays = graph.op("And", divides, graph.op("GreaterOrEqual", new, graph.ints(_WIDE)))
+        return graph.op("Where", pays, graph.ints(_PARTS), graph.ints(1))
+
+    def _mask(self, rows: str, new_rows: str, parts: str) -> str:
         """What to add to each query's scores, with a row for each token and place in a group."""
         graph = self.graph
         queries = graph.op("Expand", graph.reshape(new_rows, -1, 1), graph.ints(1, self.config.group))
-        later = graph.op("Greater", rows, graph.reshape(queries, -1, 1))
+        queries = graph.op(
+            "Reshape", queries, graph.concat([graph.ints(-1), parts, graph.ints(1, 1)], axis=0)
+        )
+        later = graph.op("Greater", rows, graph.op("Transpose", queries, perm=[1, 2, 0, 3]))
         hidden = graph.op("Or", later, graph.op("Equal", rows, graph.ints(0)))
         return graph.op("Where", hidden, graph.constant(np.float32(-1e30)), graph.constant(np.float32(0)))
 
@@ -56,27 +74,29 @@ class CpuDecoder(Decoder):
 
     def attend(self, query: str, key: str, value: str, index: int) -> str:
         graph, shape = self.graph, self.config.shape
-        query = graph.reshape(query, "queries", shape.kv_heads, shape.head_size)
-        key, value = (graph.reshape(rows, "new", shape.kv_heads, shape.head_size) for rows in (key, value))
+        heads = shape.kv_heads, shape.head_size
+        query = graph.declare(graph.op("Reshape", query, self.dealt), "queries", "parts", *heads)
+        key, value = (graph.reshape(rows, "new", *heads) for rows in (key, value))
         for kind, rows in (("key", key), ("value", value)):
-            graph.output(f"new_{kind}.{index}", rows, FLOAT, ["new", shape.kv_heads, shape.head_size])
+            graph.output(f"new_{kind}.{index}", rows, FLOAT, ["new", *heads])
 
         def per_head(a: str, b: str, **attributes: float) -> str:
-            # `transBatch` reads [rows, heads, size] as [heads, rows, size] without copying it.
+            # `transBatch` reads [rows, parts, heads, size] as [parts, heads, rows, size] without copying it.
+            b = graph.reshape(b, 0, 1, *heads)
             return graph.op("com.microsoft.FusedMatMul", a, b, transBatchB=1, **attributes)
 
         def over(rows: str, scores: str) -> str:
-            return graph.declare(scores, shape.kv_heads, "queries", rows)
+            return graph.declare(scores, "parts", shape.kv_heads, "queries", rows)
 
         scores = [
             per_head(query, keys, transBatchA=1, transB=1, alpha=shape.head_size**-0.5)
             for keys in (f"key.{index}", key)
         ]
-        masked = graph.op("Add", over("all", graph.concat(scores, axis=2)), self.mask)
-        shares = graph.op("Softmax", over("all", masked), axis=2)
-        old, new = map(over, ("old", "new"), graph.op_many(2, "Split", shares, self.old_and_new, axis=2))
+        masked = graph.op("Add", over("all", graph.concat(scores, axis=3)), self.mask)
+        shares = graph.op("Softmax", over("all", masked), axis=3)
+        old, new = map(over, ("old", "new"), graph.op_many(2, "Split", shares, self.old_and_new, axis=3))
         mixed = graph.op("Add", per_head(old, f"value.{index}"), per_head(new, value))
-        return graph.op("Transpose", mixed, perm=[1, 0, 2])
+        return graph.op("Transpose", mixed, perm=[2, 0, 1, 3])
 
     def report(self, logits: str) -> None:
         graph = self.graph
