@@ -52,7 +52,7 @@ class CpuDecoder(Decoder):
         return graph.op("Where", pays, graph.ints(_PARTS), graph.ints(1))
 
     def _mask(self, rows: str, new_rows: str, parts: str) -> str:
-        """What to add to each query's scores, with a row for each token and place in a group."""
+        """What to add to each query's scores, shaped [parts, 1, queries, rows] as the scores are dealt."""
         graph = self.graph
         queries = graph.op("Expand", graph.reshape(new_rows, -1, 1), graph.ints(1, self.config.group))
         queries = graph.op(

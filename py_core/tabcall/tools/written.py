@@ -12,6 +12,7 @@ from tabcall.tools.strings import matcher
 _SHAPE = '{"name": ..., "description": ..., "parameters": {"type": "object", "properties": {...}}}'
 _PARAMETERS_ALIASES = {"input_schema", "inputSchema"}  # Anthropic's and MCP's names.
 _REMEMBERED_SIZE = 16_384
+"""A longer schema is checked each time, so that remembering them takes bounded memory."""
 
 
 def read_definition(source: str | Mapping[str, Any]) -> dict[str, Any]:
