@@ -4,11 +4,13 @@ import json
 import re
 from collections.abc import Callable
 from functools import cache, cached_property, partial
+from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
+import torch
 from jinja2 import Template
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoTokenizer, StaticCache
 
 from tabcall.evaluation import Case, Mistake, Trial, score
 from tabcall.events import Message, ToolCall
@@ -104,9 +106,28 @@ class Baseline:
         return replies
 
     def _generate(self, prompts: list[Tokens], most: int, folder: Path) -> None:
-        inputs = self._tokenizer.pad({"input_ids": [*map(list, prompts)]}, return_tensors="pt")
-        ids = self._model.generate(**inputs, do_sample=False, max_new_tokens=most)
-        (folder / "replies.json").write_text(json.dumps(ids[:, inputs.input_ids.shape[1] :].tolist()))
+        """What the prompts begin with alike is read once. The padding follows it, and is masked."""
+        shared = len(commonprefix([ids[:-1] for ids in prompts]))
+        start = torch.tensor([prompts[0][:shared]])
+        rest = self._tokenizer.pad({"input_ids": [[*ids[shared:]] for ids in prompts]}, return_tensors="pt")
+        starts = start.expand(len(prompts), -1)
+        inputs = torch.cat([starts, rest.input_ids], dim=1)
+        ids = self._model.generate(
+            inputs,
+            attention_mask=torch.cat([torch.ones_like(starts), rest.attention_mask], dim=1),
+            cache=self._cache_after(start, len(prompts), inputs.shape[1] + most),
+            do_sample=False,
+            max_new_tokens=most,
+        )
+        (folder / "replies.json").write_text(json.dumps(ids[:, inputs.shape[1] :].tolist()))
+
+    def _cache_after(self, start: torch.Tensor, rows: int, length: int) -> StaticCache:
+        with torch.no_grad():
+            read = self._model.model(start, use_cache=True).past_key_values
+        batch = StaticCache(self._model.config, length)
+        for at, layer in enumerate(read.layers):
+            batch.update(layer.keys.expand(rows, -1, -1, -1), layer.values.expand(rows, -1, -1, -1), at)
+        return batch
 
 
 @cache
