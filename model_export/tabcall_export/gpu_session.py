@@ -55,5 +55,6 @@ def open_gpu_graph(graph: Path, repacks: Sequence[Repack], shape: Shape) -> Iter
 
 
 def _repack(path: Path, matrix: Repack) -> None:
-    values = np.memmap(path, np.uint8, "r+", matrix.offset, (matrix.inputs, matrix.outputs))
-    values.reshape(values.T.shape)[:] = values.T ^ 128
+    shape = matrix.tiles, matrix.inputs, matrix.outputs
+    values = np.memmap(path, np.uint8, "r+", matrix.offset, shape)
+    values.reshape(values.mT.shape)[:] = values.mT ^ 128

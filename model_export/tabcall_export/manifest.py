@@ -69,10 +69,11 @@ class KnownAnswer(BaseModel, frozen=True):
 
 
 class Repack(BaseModel, frozen=True):
-    """An int8 matrix [inputs, outputs] in a weight file. The GPU's graph reads it transposed, plus 128."""
+    """An int8 table [tiles, inputs, outputs] in a file. The GPU's graph reads each tile transposed, plus 128."""
 
     file: str
     offset: int
+    tiles: int = 1
     inputs: int
     outputs: int
 

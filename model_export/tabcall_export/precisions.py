@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from math import gcd
+from math import gcd, prod
 from typing import ClassVar
 
 import numpy as np
@@ -17,6 +17,8 @@ from tabcall_export.weights import Floats, Linear
 
 RUN = 32
 """How many weights share a scale in `MatMulNBits`. WebGPU's kernel for several tokens takes no other size."""
+_TILES = (96, 80, 64)
+"""Outputs to a tile of int8, by preference. Widened, 128 inputs of one fit a 32 KB cache with room to spare."""
 _TINY = np.finfo(np.float32).tiny
 
 
@@ -72,7 +74,7 @@ class Float32(Matrix):
         return graph.concat([graph.op("MatMul", x, graph.use(block)) for block in self._blocks], axis=1)
 
     def _block_lookup(self, graph: Graph, block: int, rows: str) -> str:
-        return _columns(graph, self._blocks[block], rows)
+        return graph.op("Transpose", graph.op("Gather", graph.use(self._blocks[block]), rows, axis=1))
 
 
 class _Basis:
@@ -88,9 +90,9 @@ class _Basis:
         self._balance = np.ones(self.width, np.float32) if typical is None else _balance(linear, typical)
         self._unbalance = storage.weight(1 / self._balance)
 
-    def blocks(self, linear: Linear) -> Iterator[Floats]:
+    def blocks(self, linear: Linear, tile: int = 1) -> Iterator[Floats]:
         """The weight in this basis, in blocks that fit a file at a byte a value."""
-        for block in linear.blocks(MAX_FILE_BYTES):
+        for block in linear.blocks(MAX_FILE_BYTES, tile):
             block *= self._balance
             block = (block.reshape(-1, len(self._rotation)) @ self._rotation).reshape(block.shape)
             yield block
@@ -108,18 +110,22 @@ class _Basis:
 
 
 class Int8(Matrix):
-    """Integer products, with a scale for each token and for each output."""
+    """Integer products, with a scale for each token and for each output.
+
+    A block is a table [tiles, inputs, outputs] and its scales. WebAssembly's kernel reads a table down its
+    columns in every pass, which a narrow tile makes quick. Tiles also share out evenly between threads.
+    """
 
     def __init__(self, storage: Storage, linear: Linear, typical: Floats | None) -> None:
         self._basis = _Basis(storage, linear, typical)
         self._blocks: list[tuple[Stored, Weight]] = []
-        for block in self._basis.blocks(linear):
-            scale = np.maximum(np.abs(block).max(axis=1) / 127, _TINY)
-            block /= scale[:, None]
-            self._blocks.append(
-                (storage.store(block.round(out=block).astype(np.int8).T), storage.weight(scale))
-            )
-        self.block_rows = [table.shape[1] for table, _ in self._blocks]
+        tile = min(_TILES, key=lambda size: len(linear.weight) % size)
+        for block in self._basis.blocks(linear, tile):
+            tiles = block.reshape(-1, min(tile, len(block)), self._basis.width).mT
+            scale = np.maximum(np.abs(tiles).max(axis=1, keepdims=True) / 127, _TINY)
+            tiles /= scale
+            self._blocks.append((storage.store(tiles.round(out=tiles).astype(np.int8)), storage.weight(scale)))
+        self.block_rows = [prod(scale.shape) for _, scale in self._blocks]
 
     def multiply(self, graph: Graph, x: str) -> str:
         step, zero = graph.constant(np.float32(1 / 127)), graph.constant(np.uint8(128))
@@ -128,11 +134,12 @@ class Int8(Matrix):
         peak = graph.op("ReduceMax", graph.op("Abs", x), axes=[1])
         x = graph.op("QuantizeLinear", graph.op("Div", x, peak), step, zero)
         products = []
-        for table, scale in self._blocks:
+        for (table, scale), rows in zip(self._blocks, self.block_rows, strict=True):
             # Never shared: onnxruntime 1.32 fails when it makes the same zero point unsigned twice.
             weight_zero = graph.use(np.zeros((), np.int8))
             operands = x, graph.use(table), step, graph.use(scale), zero, weight_zero
-            products.append(graph.op("com.microsoft.MatMulIntegerToFloat", *operands))
+            tiles = graph.op("com.microsoft.MatMulIntegerToFloat", *operands)
+            products.append(graph.reshape(graph.op("Transpose", tiles, perm=[1, 0, 2]), 0, rows))
         return graph.op("Mul", graph.concat(products, axis=1), peak)
 
     def lookup(self, graph: Graph, ids: str) -> str:
@@ -140,24 +147,32 @@ class Int8(Matrix):
 
     def _block_lookup(self, graph: Graph, block: int, rows: str) -> str:
         table, scale = self._blocks[block]
-        values = graph.op("Cast", _columns(graph, table, rows), to=TensorProto.FLOAT)
-        return graph.op("Mul", values, graph.reshape(graph.op("Gather", graph.use(scale), rows), -1, 1))
+        _, inputs, tile = table.shape
+        rows = graph.reshape(rows, -1, 1)
+        column = graph.op("Mod", rows, graph.constant(np.int32(tile)))
+        start = graph.op("Mul", graph.op("Sub", rows, column), graph.constant(np.int32(inputs)))
+        downwards = graph.constant(np.arange(inputs, dtype=np.int32) * tile)
+        places = graph.op("Add", graph.op("Add", start, column), downwards)
+        values = graph.op("Gather", graph.reshape(graph.use(table), -1), places)
+        scales = graph.op("Gather", graph.reshape(graph.use(scale), -1), rows)
+        return graph.op("Mul", graph.op("Cast", values, to=TensorProto.FLOAT), scales)
 
     @cached_property
     def on_gpu(self) -> Operand:
         """w8, on these very bytes: WebGPU has no integer product."""
         unsigned, runs = np.dtype(np.uint8), self._basis.width // RUN
         blocks = [
-            (replace(table, dtype=unsigned, shape=(table.shape[1], runs, RUN)), scale)
-            for table, scale in self._blocks
+            (replace(table, dtype=unsigned, shape=(rows, runs, RUN)), scale)
+            for (table, scale), rows in zip(self._blocks, self.block_rows, strict=True)
         ]
         return _NBits(self._basis, blocks, bits=8)
 
     @property
     def repacks(self) -> list[Repack]:
         return [
-            Repack(file=table.file, offset=table.offset, inputs=table.shape[0], outputs=table.shape[1])
+            Repack(file=table.file, offset=table.offset, tiles=tiles, inputs=inputs, outputs=outputs)
             for table, _ in self._blocks
+            for tiles, inputs, outputs in [table.shape]
         ]
 
 
@@ -229,11 +244,6 @@ class Weights8(_NBits, Matrix):
 class Weights4(Weights8):
     bits = 4
     lossy = True
-
-
-def _columns(graph: Graph, table: Stored, rows: str) -> str:
-    """For a block that is stored transposed, as multiplication wants it."""
-    return graph.op("Transpose", graph.op("Gather", graph.use(table), rows, axis=1))
 
 
 def _hadamard(size: int) -> Floats:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -29,11 +30,12 @@ class Linear:
     weight: NDArray[Any]
     bias: Floats | None = None
 
-    def blocks(self, values: int = _BLOCK_VALUES) -> Iterator[Floats]:
-        """The weight in fp32, as runs of whole rows with at most so many values."""
-        rows = values // self.weight.shape[1]
-        for start in range(0, len(self.weight), rows):
-            yield self.weight[start : start + rows].astype(np.float32)
+    def blocks(self, values: int = _BLOCK_VALUES, tile: int = 1) -> Iterator[Floats]:
+        """The weight in fp32, as runs of rows with at most so many values. Each is whole tiles, or under one."""
+        outputs, inputs = self.weight.shape
+        tiled, rows = outputs - outputs % tile, values // (inputs * tile) * tile
+        for start, end in pairwise(sorted({*range(0, tiled, rows), tiled, outputs})):
+            yield self.weight[start:end].astype(np.float32)
 
     def __call__(self, x: Floats) -> Floats:
         y = np.concatenate([x @ block.T for block in self.blocks()], axis=1)

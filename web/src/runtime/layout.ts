@@ -24,6 +24,7 @@ export interface Shape {
 export interface Repack {
   file: string;
   offset: number;
+  tiles: number;
   inputs: number;
   outputs: number;
 }
