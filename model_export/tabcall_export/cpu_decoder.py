@@ -1,10 +1,12 @@
 """The decoder for WebAssembly and native CPUs: a graph that leaves its host nothing to do but keep the cache.
 
 In: `tokens`; `keep`, the indices of the tokens to score; and for each layer `key.N` and `value.N`, shaped
-[1 + cached tokens, key heads, head size]. Their first row is masked, since an empty input traps in WASM.
+[1 + cached tokens, key heads, head size]. Their first row is zeros, since an empty input traps in WASM.
 Out: `top_ids`, `top_logits`, `log_total` and `logits` for the kept tokens, and `new_key.N` and `new_value.N`.
-Old and new rows are attended to apart, so that the cache is never joined or copied out.
+Old and new rows are attended to apart, so that neither the cache nor its scores are ever joined or copied.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +22,17 @@ share out evenly. Each part reads the cache anew, so a narrow pass stays whole."
 _WIDE = 64
 
 
+class _Deal(NamedTuple):
+    """How some tokens' queries are dealt into parts. Their scores are [parts, key heads, queries, rows]."""
+
+    name: str
+    shape: str
+    mask: str
+    """What to add to their scores for the new rows."""
+    firsts: str
+    """The index of each query's first score."""
+
+
 class CpuDecoder(Decoder):
     def __init__(self, graph: Graph, config: Config) -> None:
         super().__init__(graph, config)
@@ -28,54 +41,51 @@ class CpuDecoder(Decoder):
             for kind in ("key", "value"):
                 graph.input(f"{kind}.{index}", FLOAT, ["old", shape.kv_heads, shape.head_size])
 
-        old, new = graph.op("Shape", "key.0", end=1), graph.op("Shape", self.tokens)
-        self.old_and_new = graph.concat([old, new], axis=0)
-        rows = self._count_to(graph.op("Add", old, new))
-        _, new_rows = graph.op_many(2, "Split", rows, self.old_and_new)
-        parts = self._parts(new)
-        self.dealt = graph.concat(
-            [graph.ints(-1), parts, graph.ints(shape.kv_heads, shape.head_size)], axis=0
+        count = graph.op("Squeeze", graph.op("Shape", self.tokens))
+        rows = graph.op("Range", graph.constant(np.int64(0)), count, graph.constant(np.int64(1)))
+        self._all = self._deal("new", rows, rows)
+        self._kept = self._deal("kept", self.kept(rows), rows)
+        self.angles = self._angles(rows)
+
+    def _deal(self, name: str, asking: str, rows: str) -> _Deal:
+        """`asking` is those of the new `rows` that have queries."""
+        graph, shape = self.graph, self.config.shape
+        count = graph.op("Shape", asking)
+        divides = graph.op("Equal", graph.op("Mod", count, graph.ints(_PARTS)), graph.ints(0))
+        pays = graph.op("And", divides, graph.op("GreaterOrEqual", count, graph.ints(_WIDE)))
+        parts = graph.op("Where", pays, graph.ints(_PARTS), graph.ints(1))
+
+        def dealt(*sizes: int) -> str:
+            return graph.concat([graph.ints(-1), parts, graph.ints(*sizes)], axis=0)
+
+        own = graph.op("Expand", graph.reshape(asking, -1, 1), graph.ints(1, self.config.group))
+        own = graph.op("Transpose", graph.op("Reshape", own, dealt(1, 1)), perm=[1, 2, 0, 3])
+        hidden, seen = (graph.constant(np.float32(value)) for value in (-1e30, 0))
+        return _Deal(
+            name,
+            shape=dealt(shape.kv_heads, shape.head_size),
+            mask=graph.op("Where", graph.op("Greater", rows, own), hidden, seen),
+            firsts=graph.op("Mul", own, graph.constant(np.zeros((shape.kv_heads, 1, 1), np.int64))),
         )
-        self.mask = self._mask(rows, new_rows, parts)
-        self.angles = self._angles(graph.op("Sub", new_rows, graph.ints(1)), new)
 
-    def _count_to(self, limit: str) -> str:
-        graph = self.graph
-        return graph.op(
-            "Range", graph.constant(np.int64(0)), graph.op("Squeeze", limit), graph.constant(np.int64(1))
-        )
-
-    def _parts(self, new: str) -> str:
-        graph = self.graph
-        divides = graph.op("Equal", graph.op("Mod", new, graph.ints(_PARTS)), graph.ints(0))
-        pays = graph.op("And", divides, graph.op("GreaterOrEqual", new, graph.ints(_WIDE)))
-        return graph.op("Where", pays, graph.ints(_PARTS), graph.ints(1))
-
-    def _mask(self, rows: str, new_rows: str, parts: str) -> str:
-        """What to add to each query's scores, shaped [parts, 1, queries, rows] as the scores are dealt."""
-        graph = self.graph
-        queries = graph.op("Expand", graph.reshape(new_rows, -1, 1), graph.ints(1, self.config.group))
-        queries = graph.op(
-            "Reshape", queries, graph.concat([graph.ints(-1), parts, graph.ints(1, 1)], axis=0)
-        )
-        later = graph.op("Greater", rows, graph.op("Transpose", queries, perm=[1, 2, 0, 3]))
-        hidden = graph.op("Or", later, graph.op("Equal", rows, graph.ints(0)))
-        return graph.op("Where", hidden, graph.constant(np.float32(-1e30)), graph.constant(np.float32(0)))
-
-    def _angles(self, positions: str, count: str) -> tuple[str, str, str]:
+    def _angles(self, rows: str) -> tuple[str, str, str]:
         """`RotaryEmbedding`'s indices and tables, for this pass alone, so that they set no context limit."""
         graph = self.graph
-        positions = graph.op("Cast", graph.reshape(positions, -1, 1), to=FLOAT)
+        cached = graph.op("Sub", graph.op("Shape", "key.0", end=1), graph.ints(1))
+        positions = graph.op("Cast", graph.reshape(graph.op("Add", rows, cached), -1, 1), to=FLOAT)
         angles = graph.op("Mul", positions, graph.constant(self.config.frequencies))
-        return graph.reshape(self._count_to(count), 1, -1), graph.op("Cos", angles), graph.op("Sin", angles)
+        return graph.reshape(rows, 1, -1), graph.op("Cos", angles), graph.op("Sin", angles)
 
     def operand(self, matrix: Matrix) -> Operand:
         return matrix
 
     def attend(self, query: str, key: str, value: str, index: int) -> str:
-        graph, shape = self.graph, self.config.shape
+        graph, shape, deal = self.graph, self.config.shape, self._all
         heads = shape.kv_heads, shape.head_size
-        query = graph.declare(graph.op("Reshape", query, self.dealt), "queries", "parts", *heads)
+        if self.is_last(index):
+            query, deal = self.kept(query, axis=1), self._kept
+        parts, queries = f"{deal.name} parts", f"{deal.name} queries"
+        query = graph.declare(graph.op("Reshape", query, deal.shape), queries, parts, *heads)
         key, value = (graph.reshape(rows, "new", *heads) for rows in (key, value))
         for kind, rows in (("key", key), ("value", value)):
             graph.output(f"new_{kind}.{index}", rows, FLOAT, ["new", *heads])
@@ -85,27 +95,30 @@ class CpuDecoder(Decoder):
             b = graph.reshape(b, 0, 1, *heads)
             return graph.op("com.microsoft.FusedMatMul", a, b, transBatchB=1, **attributes)
 
-        def over(rows: str, scores: str) -> str:
-            return graph.declare(scores, "parts", shape.kv_heads, "queries", rows)
-
-        scores = [
+        old, new = (
             per_head(query, keys, transBatchA=1, transB=1, alpha=shape.head_size**-0.5)
             for keys in (f"key.{index}", key)
-        ]
-        masked = graph.op("Add", over("all", graph.concat(scores, axis=3)), self.mask)
-        shares = graph.op("Softmax", over("all", masked), axis=3)
-        old, new = map(over, ("old", "new"), graph.op_many(2, "Split", shares, self.old_and_new, axis=3))
-        mixed = graph.op("Add", per_head(old, f"value.{index}"), per_head(new, value))
+        )
+        new = graph.declare(graph.op("Add", new, deal.mask), parts, shape.kv_heads, queries, "new")
+        new, as_one = self._softmax(new, axis=3)
+        # Among the old rows, the empty first one stands in for all the new ones, and so finds their share.
+        old = graph.op("Softmax", graph.op("ScatterElements", old, deal.firsts, as_one, axis=3), axis=3)
+        from_new = graph.op("Mul", per_head(new, value), graph.op("Gather", old, graph.ints(0), axis=3))
+        mixed = graph.op("Add", per_head(old, f"value.{index}"), from_new)
         return graph.op("Transpose", mixed, perm=[2, 0, 1, 3])
 
     def report(self, logits: str) -> None:
         graph = self.graph
         best, ids = graph.op_many(2, "TopK", logits, graph.ints(TOP))
-        # Any logit less its log-probability is the log-sum-exp, and `LogSoftmax` has a vectorised kernel.
-        peaks = [
-            graph.op("ReduceMax", row, axes=[1], keepdims=0) for row in (best, graph.op("LogSoftmax", logits))
-        ]
+        _, log_total = self._softmax(logits, axis=1)
         graph.output("top_ids", graph.op("Cast", ids, to=INT32), INT32, ["kept", TOP])
         graph.output("top_logits", best, FLOAT, ["kept", TOP])
-        graph.output("log_total", graph.op("Sub", *peaks), FLOAT, ["kept"])
+        graph.output("log_total", graph.reshape(log_total, -1), FLOAT, ["kept"])
         graph.output("logits", logits, FLOAT, ["kept", self.config.shape.vocabulary])
+
+    def _softmax(self, scores: str, axis: int) -> tuple[str, str]:
+        """Also the log-sum-exp, which is any score less the log of its share. Its own operator is slower."""
+        graph = self.graph
+        shares = graph.op("Softmax", scores, axis=axis)
+        score, share = (graph.op("ReduceMax", rows, axes=[axis]) for rows in (scores, shares))
+        return shares, graph.op("Sub", score, graph.op("Log", share))

@@ -30,10 +30,19 @@ class Decoder(ABC):
 
     @abstractmethod
     def attend(self, query: str, key: str, value: str, index: int) -> str:
-        """Layer `index`'s mixed values. Their heads are in the order of the query's: see `Layer`."""
+        """Layer `index`'s mixed values, with heads in the order of the query's: see `Layer`.
+
+        The last layer's are the kept tokens' alone. The others have by then given all that the cache needs.
+        """
 
     @abstractmethod
     def report(self, logits: str) -> None: ...
+
+    def is_last(self, index: int) -> bool:
+        return index == self.config.shape.layers - 1
+
+    def kept(self, rows: str, axis: int = 0) -> str:
+        return self.graph.op("Gather", rows, self._keep, axis=axis)
 
     def begin(self, embedding: Matrix) -> None:
         rows = self.operand(embedding).lookup(self.graph, self.tokens)
@@ -48,9 +57,8 @@ class Decoder(ABC):
 
         fused = linear(self._norm(self._x, layer.attention_norm), layer.qkv)
         mixed = self.attend(*self._heads(fused, layer), index)
-        x, mixed = self._x, graph.reshape(mixed, "new", config.shape.heads * config.shape.head_size)
-        if index == config.shape.layers - 1:  # The other tokens have now given all that the cache needs.
-            x, mixed = (graph.op("Gather", rows, self._keep) for rows in (x, mixed))
+        x, rows = (self.kept(self._x), "kept") if self.is_last(index) else (self._x, "new")
+        mixed = graph.reshape(mixed, rows, config.shape.heads * config.shape.head_size)
         x = graph.op("Add", x, linear(mixed, layer.output))
 
         fused = linear(self._norm(x, layer.mlp_norm), layer.gate_up)

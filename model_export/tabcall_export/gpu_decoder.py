@@ -60,7 +60,8 @@ class GpuDecoder(Decoder):
         )
         for cache in caches:
             graph.output(cache, cache, FLOAT, [1, shape.kv_heads, "next_room", size])
-        return self._swap(mixed, shape.kv_heads, group)
+        mixed = self._swap(mixed, shape.kv_heads, group)
+        return self.kept(mixed) if self.is_last(index) else mixed
 
     def report(self, logits: str) -> None:
         graph, vocabulary = self.graph, self.config.shape.vocabulary

@@ -82,11 +82,15 @@ class _Basis:
 
     A few huge inputs would use up the bits. So inputs and weights are first balanced channel by channel,
     and then both turned by a Hadamard matrix, which spreads what remains. Neither changes their product.
+
+    That matrix is applied as two small factors, for a third of the work. One mixes neighbouring inputs, and
+    the other mixes the like inputs of each quarter of the row.
     """
 
     def __init__(self, storage: Storage, linear: Linear, typical: Floats | None) -> None:
         self.width: int = linear.weight.shape[1]
-        self._rotation = _hadamard(gcd(self.width, 64))
+        self._near = _hadamard(gcd(self.width, 16))
+        self._far = _hadamard(gcd(self.width // len(self._near), 4))
         self._balance = np.ones(self.width, np.float32) if typical is None else _balance(linear, typical)
         self._unbalance = storage.weight(1 / self._balance)
 
@@ -94,7 +98,8 @@ class _Basis:
         """The weight in this basis, in blocks that fit a file at a byte a value."""
         for block in linear.blocks(MAX_FILE_BYTES, tile):
             block *= self._balance
-            block = (block.reshape(-1, len(self._rotation)) @ self._rotation).reshape(block.shape)
+            block[:] = (self._far @ block.reshape(len(block), len(self._far), -1)).reshape(block.shape)
+            block[:] = (block.reshape(-1, len(self._near)) @ self._near).reshape(block.shape)
             yield block
 
     def of_inputs(self, graph: Graph, x: str) -> str:
@@ -105,8 +110,10 @@ class _Basis:
         return graph.op("Mul", self._rotate(graph, rows), graph.use(self._unbalance))
 
     def _rotate(self, graph: Graph, x: str) -> str:
-        runs = graph.reshape(x, 0, self.width // len(self._rotation), len(self._rotation))
-        return graph.reshape(graph.op("MatMul", runs, graph.constant(self._rotation)), 0, self.width)
+        far, near, width = len(self._far), len(self._near), self.width
+        x = graph.op("MatMul", graph.constant(self._far), graph.reshape(x, 0, far, width // far))
+        x = graph.op("MatMul", graph.reshape(x, 0, width // near, near), graph.constant(self._near))
+        return graph.reshape(x, 0, width)
 
 
 class Int8(Matrix):
@@ -124,7 +131,9 @@ class Int8(Matrix):
             tiles = block.reshape(-1, min(tile, len(block)), self._basis.width).mT
             scale = np.maximum(np.abs(tiles).max(axis=1, keepdims=True) / 127, _TINY)
             tiles /= scale
-            self._blocks.append((storage.store(tiles.round(out=tiles).astype(np.int8)), storage.weight(scale)))
+            self._blocks.append(
+                (storage.store(tiles.round(out=tiles).astype(np.int8)), storage.weight(scale))
+            )
         self.block_rows = [prod(scale.shape) for _, scale in self._blocks]
 
     def multiply(self, graph: Graph, x: str) -> str:
