@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Callable
 from functools import cache, cached_property, partial
-from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
@@ -107,8 +106,9 @@ class Baseline:
 
     def _generate(self, prompts: list[Tokens], most: int, folder: Path) -> None:
         """What the prompts begin with alike is read once. The padding follows it, and is masked."""
-        shared = len(commonprefix([ids[:-1] for ids in prompts]))
-        start = torch.tensor([prompts[0][:shared]])
+        first, shortest = prompts[0], min(map(len, prompts))
+        shared = max(n for n in range(shortest) if all(ids[:n] == first[:n] for ids in prompts))
+        start = torch.tensor([first[:shared]])
         rest = self._tokenizer.pad({"input_ids": [[*ids[shared:]] for ids in prompts]}, return_tensors="pt")
         starts = start.expand(len(prompts), -1)
         inputs = torch.cat([starts, rest.input_ids], dim=1)

@@ -69,7 +69,7 @@ class KnownAnswer(BaseModel, frozen=True):
 
 
 class Repack(BaseModel, frozen=True):
-    """An int8 table [tiles, inputs, outputs] in a file. The GPU's graph reads each tile transposed, plus 128."""
+    """An int8 table [tiles, inputs, outputs]. The GPU's graph reads each tile transposed, plus 128."""
 
     file: str
     offset: int

@@ -18,7 +18,7 @@ from tabcall_export.weights import Floats, Linear
 RUN = 32
 """How many weights share a scale in `MatMulNBits`. WebGPU's kernel for several tokens takes no other size."""
 _TILES = (96, 80, 64)
-"""Outputs to a tile of int8, by preference. Widened, 128 inputs of one fit a 32 KB cache with room to spare."""
+"""Outputs to a tile of int8, best first. The kernel's working copy of one then fits a cache of 32 KB."""
 _TINY = np.finfo(np.float32).tiny
 
 

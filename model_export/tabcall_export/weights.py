@@ -31,7 +31,7 @@ class Linear:
     bias: Floats | None = None
 
     def blocks(self, values: int = _BLOCK_VALUES, tile: int = 1) -> Iterator[Floats]:
-        """The weight in fp32, as runs of rows with at most so many values. Each is whole tiles, or under one."""
+        """The weight in fp32, as runs of at most so many values: whole tiles of rows, then those left."""
         outputs, inputs = self.weight.shape
         tiled, rows = outputs - outputs % tile, values // (inputs * tile) * tile
         for start, end in pairwise(sorted({*range(0, tiled, rows), tiled, outputs})):

@@ -43,20 +43,54 @@ def assert_same_logits(checkpoint, bundle, tokens=None):
     assert manifest.gpu is None or manifest.gpu.check.kl < 1e-5
 
 
+def assert_close_logits(checkpoint, int8, tokens):
+    expected, manifest = open_reference(checkpoint)(tokens), Manifest.read(int8)
+    assert divergences(expected, session_logits(open_session(int8), tokens)).mean() < 0.002
+    assert manifest.check.kept_precise == []
+    if manifest.gpu:
+        with open_gpu_graph(int8 / manifest.gpu.graph.name, manifest.gpu.repack, manifest.shape) as w8:
+            assert divergences(expected, session_logits(w8, tokens)).mean() < 0.002
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_of_checkpoint_in_both_precisions(kind, tmp_path):
     checkpoint = random_checkpoint(tmp_path / "model", **KINDS[kind])
     assert_same_logits(checkpoint, export(checkpoint, tmp_path / "fp32", "fp32"))
 
-    tokens, int8 = random_tokens(65), export(checkpoint, tmp_path / "int8")
+    assert_close_logits(checkpoint, int8 := export(checkpoint, tmp_path / "int8"), random_tokens(65))
+    assert (Manifest.read(int8).gpu is None) == (kind == "llama, odd sizes")
+
+
+def test_tokens_past_the_last_whole_tile(tmp_path):
+    checkpoint = random_checkpoint(tmp_path / "model", vocab_size=331)
+    bundle = export(checkpoint, tmp_path / "bundle")
+    assert [(table.tiles, table.outputs) for table in Manifest.read(bundle).gpu.repack[:2]] == [(4, 80), (1, 11)]
+    assert_close_logits(checkpoint, bundle, [0, 79, 80, *range(318, 331)])
+
+
+def test_a_manifest_that_names_no_tiles_has_whole_matrices(checkpoint, tmp_path, monkeypatch):
+    monkeypatch.setattr(precisions, "_TILES", (1024,))
+    bundle = export(checkpoint, tmp_path / "bundle")
+    gpu = Manifest.read(bundle).gpu.model_dump(exclude={"repack": {"__all__": {"tiles"}}})
+    edit_json(bundle / "manifest.json", gpu=gpu)
+    assert_close_logits(checkpoint, bundle, random_tokens(20))
+
+
+@pytest.mark.parametrize(("new", "kept"), [(128, 1), (128, 64), (128, 65), (67, 64), (5, 3)])
+def test_scoring_only_the_last_tokens_of_a_pass(new, kept, checkpoint, tmp_path):
+    tokens, session = random_tokens(9 + new), open_session(export(checkpoint, tmp_path / "bundle", "fp32"))
+    session.step(0, tokens[:9], 1)
+    outputs, expected = session.step(9, tokens[9:], kept), open_reference(checkpoint)(tokens)[-kept:]
+    np.testing.assert_allclose(outputs.logits, expected, atol=2e-4)
+    np.testing.assert_allclose(outputs.log_total, np.logaddexp.reduce(expected, axis=1), atol=2e-4)
+
+
+def test_attention_scores_too_far_apart_for_exp(checkpoint, tmp_path):
+    name = "model.layers.0.self_attn.q_norm.weight"
+    edit_tensors(checkpoint, lambda found: found | {name: found[name] * 128})
+    tokens, bundle = random_tokens(65), export(checkpoint, tmp_path / "bundle", "fp32")
     expected = open_reference(checkpoint)(tokens)
-    assert divergences(expected, session_logits(open_session(int8), tokens)).mean() < 0.002
-    manifest = Manifest.read(int8)
-    assert manifest.check.kept_precise == []
-    assert (manifest.gpu is None) == (kind == "llama, odd sizes")
-    if manifest.gpu:
-        with open_gpu_graph(int8 / manifest.gpu.graph.name, manifest.gpu.repack, manifest.shape) as w8:
-            assert divergences(expected, session_logits(w8, tokens)).mean() < 0.002
+    assert divergences(expected, session_logits(open_session(bundle), tokens)).max() < 1e-4
 
 
 def test_rope_settings_as_transformers_4_wrote_them(tmp_path):
