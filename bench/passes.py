@@ -26,7 +26,8 @@ def main(model: str = STAND_IN_MODEL) -> int:
         def time(end: int, width: int, keep: int) -> float:
             return float(worker.step(end - width, tokens[end - width : end], keep)["ms"])
 
-        reading = {end: time(end, CHUNK, 1) for end in range(CHUNK, longest + 1, CHUNK)}
+        for start in range(0, longest, CHUNK):
+            worker.step(start, tokens[start : start + CHUNK], 1)
         print(f"{'ms at a context of':<20}", *(f"{end:6}" for end in CONTEXTS), "2048 over 256")
         for width in WIDTHS:
             # Taking turns spreads the machine's changes of pace over all contexts.
@@ -35,7 +36,7 @@ def main(model: str = STAND_IN_MODEL) -> int:
             ratio = costs[2048] / costs[256]
             print(f"{f'{width} tokens':<20}", *(f"{cost:6.0f}" for cost in costs.values()), f"{ratio:.2f}")
             worst = max(worst, ratio)
-        print(f"{f'{CHUNK} of a prompt':<20}", *(f"{reading[end]:6.0f}" for end in CONTEXTS))
+        print(f"{f'{CHUNK} of a prompt':<20}", *(f"{time(end, CHUNK, 1):6.0f}" for end in CONTEXTS))
     return int(worst > WORST_RATIO)
 
 

@@ -61,10 +61,15 @@ class Decoder(ABC):
         mixed = graph.reshape(mixed, rows, config.shape.heads * config.shape.head_size)
         x = graph.op("Add", x, linear(mixed, layer.output))
 
-        fused = linear(self._norm(x, layer.mlp_norm), layer.gate_up)
-        gate, up = graph.split(fused, config.mlp_width, config.mlp_width, axis=1)
-        silu = graph.op("com.microsoft.QuickGelu", gate, alpha=1.0)
-        self._x = graph.op("Add", x, linear(graph.op("Mul", silu, up), layer.down))
+        def gated(gate: str, up: str) -> str:
+            return graph.op("Mul", graph.op("com.microsoft.QuickGelu", gate, alpha=1.0), up)
+
+        normed = self._norm(x, layer.mlp_norm)
+        if layer.gate_up.bias is None:
+            inner = self.operand(matrices[layer.gate_up.name]).multiply_halves(graph, normed, gated)
+        else:
+            inner = gated(*graph.op_many(2, "Split", linear(normed, layer.gate_up), axis=1))
+        self._x = graph.op("Add", x, linear(inner, layer.down))
 
     def end(self, norm: Floats, head: Matrix) -> None:
         self.report(self.operand(head).multiply(self.graph, self._norm(self._x, norm)))

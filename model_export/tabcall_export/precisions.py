@@ -1,9 +1,9 @@
 """The ways to store a matrix and multiply by it. A new precision is a new class here."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from math import gcd, prod
 from typing import ClassVar
 
@@ -28,11 +28,26 @@ class Operand(ABC):
     block_rows: list[int]
 
     @abstractmethod
-    def multiply(self, graph: Graph, x: str) -> str:
-        """`x @ weight.T`."""
+    def _products(self, graph: Graph, x: str) -> list[str]:
+        """`x @ block.T` for each block, in any layout that `_in_rows` knows."""
+
+    def _in_rows(self, graph: Graph, product: str, outputs: int) -> str:
+        return product
 
     @abstractmethod
     def _block_lookup(self, graph: Graph, block: int, rows: str) -> str: ...
+
+    def multiply(self, graph: Graph, x: str) -> str:
+        """`x @ weight.T`."""
+        return self._join(graph, self._products(graph, x))
+
+    def multiply_halves(self, graph: Graph, x: str, combine: Callable[[str, str], str]) -> str:
+        """For a `Linear` of two parts. `combine` works value by value, so it need not wait for rows."""
+        products = self._products(graph, x)
+        return self._join(graph, map(combine, products, products[len(products) // 2 :]))
+
+    def _join(self, graph: Graph, products: Iterable[str]) -> str:
+        return graph.concat([*map(partial(self._in_rows, graph), products, self.block_rows)], axis=1)
 
     def lookup(self, graph: Graph, ids: str) -> str:
         """`weight[ids]`, so that a tied embedding needs no table of its own."""
@@ -70,8 +85,8 @@ class Float32(Matrix):
         self._blocks = [storage.store(block.T) for block in linear.blocks(MAX_FILE_BYTES // 4)]
         self.block_rows = [block.shape[1] for block in self._blocks]
 
-    def multiply(self, graph: Graph, x: str) -> str:
-        return graph.concat([graph.op("MatMul", x, graph.use(block)) for block in self._blocks], axis=1)
+    def _products(self, graph: Graph, x: str) -> list[str]:
+        return [graph.op("MatMul", x, graph.use(block)) for block in self._blocks]
 
     def _block_lookup(self, graph: Graph, block: int, rows: str) -> str:
         return graph.op("Transpose", graph.op("Gather", graph.use(self._blocks[block]), rows, axis=1))
@@ -126,7 +141,7 @@ class Int8(Matrix):
     def __init__(self, storage: Storage, linear: Linear, typical: Floats | None) -> None:
         self._basis = _Basis(storage, linear, typical)
         self._blocks: list[tuple[Stored, Weight]] = []
-        tile = min(_TILES, key=lambda size: len(linear.weight) % size)
+        tile = min(_TILES, key=lambda size: len(linear.weight) // linear.parts % size)
         for block in self._basis.blocks(linear, tile):
             tiles = block.reshape(-1, min(tile, len(block)), self._basis.width).mT
             scale = np.maximum(np.abs(tiles).max(axis=1, keepdims=True) / 127, _TINY)
@@ -136,20 +151,22 @@ class Int8(Matrix):
             )
         self.block_rows = [prod(scale.shape) for _, scale in self._blocks]
 
-    def multiply(self, graph: Graph, x: str) -> str:
+    def _products(self, graph: Graph, x: str) -> list[str]:
         step, zero = graph.constant(np.float32(1 / 127)), graph.constant(np.uint8(128))
         x = self._basis.of_inputs(graph, x)
         # A row of zeros becomes NaN, then some integer, and zero again when multiplied by its peak.
         peak = graph.op("ReduceMax", graph.op("Abs", x), axes=[1])
         x = graph.op("QuantizeLinear", graph.op("Div", x, peak), step, zero)
         products = []
-        for (table, scale), rows in zip(self._blocks, self.block_rows, strict=True):
+        for table, scale in self._blocks:
             # Never shared: onnxruntime 1.32 fails when it makes the same zero point unsigned twice.
             weight_zero = graph.use(np.zeros((), np.int8))
             operands = x, graph.use(table), step, graph.use(scale), zero, weight_zero
-            tiles = graph.op("com.microsoft.MatMulIntegerToFloat", *operands)
-            products.append(graph.reshape(graph.op("Transpose", tiles, perm=[1, 0, 2]), 0, rows))
-        return graph.op("Mul", graph.concat(products, axis=1), peak)
+            products.append(graph.op("Mul", graph.op("com.microsoft.MatMulIntegerToFloat", *operands), peak))
+        return products
+
+    def _in_rows(self, graph: Graph, product: str, outputs: int) -> str:
+        return graph.reshape(graph.op("Transpose", product, perm=[1, 0, 2]), 0, outputs)
 
     def lookup(self, graph: Graph, ids: str) -> str:
         return self._basis.restore(graph, super().lookup(graph, ids))
@@ -195,10 +212,10 @@ class _NBits(Operand):
         self._basis, self._blocks, self._bits = basis, blocks, bits
         self.block_rows = [table.shape[0] for table, _ in blocks]
 
-    def multiply(self, graph: Graph, x: str) -> str:
+    def _products(self, graph: Graph, x: str) -> list[str]:
         x = self._basis.of_inputs(graph, x)
         layout = {"K": self._basis.width, "bits": self._bits, "block_size": RUN}
-        products = [
+        return [
             graph.op(
                 "com.microsoft.MatMulNBits",
                 x,
@@ -209,7 +226,6 @@ class _NBits(Operand):
             )
             for block, (table, _) in enumerate(self._blocks)
         ]
-        return graph.concat(products, axis=1)
 
     def lookup(self, graph: Graph, ids: str) -> str:
         return self._basis.restore(graph, super().lookup(graph, ids))

@@ -1,7 +1,7 @@
 """A checkpoint's tensors, read a layer at a time and arranged as the graph multiplies by them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from math import prod
@@ -29,13 +29,16 @@ class Linear:
     name: str
     weight: NDArray[Any]
     bias: Floats | None = None
+    parts: int = 1
+    """Equal runs of outputs that are cut into blocks alike."""
 
     def blocks(self, values: int = _BLOCK_VALUES, tile: int = 1) -> Iterator[Floats]:
         """The weight in fp32, as runs of at most so many values: whole tiles of rows, then those left."""
-        outputs, inputs = self.weight.shape
-        tiled, rows = outputs - outputs % tile, values // (inputs * tile) * tile
-        for start, end in pairwise(sorted({*range(0, tiled, rows), tiled, outputs})):
-            yield self.weight[start:end].astype(np.float32)
+        for part in np.split(self.weight, self.parts):
+            outputs, inputs = part.shape
+            tiled, rows = outputs - outputs % tile, values // (inputs * tile) * tile
+            for start, end in pairwise(sorted({*range(0, tiled, rows), tiled, outputs})):
+                yield part[start:end].astype(np.float32)
 
     def __call__(self, x: Floats) -> Floats:
         y = np.concatenate([x @ block.T for block in self.blocks()], axis=1)
@@ -99,15 +102,14 @@ class Weights:
         rows = np.concatenate([order, np.arange(queries, queries + 2 * keys)])
         qkv = self._fuse(f"{at}.self_attn", config.width, q_proj=queries, k_proj=keys, v_proj=keys)
         output = self._fuse(f"{at}.self_attn", queries, o_proj=config.width)
+        gate_up = self._fuse(f"{at}.mlp", config.width, gate_proj=config.mlp_width, up_proj=config.mlp_width)
         return Layer(
             attention_norm=self._vector(f"{at}.input_layernorm.weight", config.width),
             qkv=Linear(qkv.name, qkv.weight[rows], None if qkv.bias is None else qkv.bias[rows]),
             head_norm=self._head_norm(f"{at}.self_attn") if config.normalises_heads else None,
             output=Linear(output.name, output.weight.take(order, axis=1), output.bias),
             mlp_norm=self._vector(f"{at}.post_attention_layernorm.weight", config.width),
-            gate_up=self._fuse(
-                f"{at}.mlp", config.width, gate_proj=config.mlp_width, up_proj=config.mlp_width
-            ),
+            gate_up=replace(gate_up, parts=2),
             down=self._fuse(f"{at}.mlp", config.mlp_width, down_proj=config.width),
         )
 

@@ -64,7 +64,10 @@ def test_every_kind_of_checkpoint_in_both_precisions(kind, tmp_path):
 def test_tokens_past_the_last_whole_tile(tmp_path):
     checkpoint = random_checkpoint(tmp_path / "model", vocab_size=331)
     bundle = export(checkpoint, tmp_path / "bundle")
-    assert [(table.tiles, table.outputs) for table in Manifest.read(bundle).gpu.repack[:2]] == [(4, 80), (1, 11)]
+    assert [(table.tiles, table.outputs) for table in Manifest.read(bundle).gpu.repack[:2]] == [
+        (4, 80),
+        (1, 11),
+    ]
     assert_close_logits(checkpoint, bundle, [0, 79, 80, *range(318, 331)])
 
 

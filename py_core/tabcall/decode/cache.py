@@ -6,7 +6,7 @@ from math import isfinite
 from tabcall.decode.seam import Scores, Stepper
 from tabcall.errors import ModelError
 
-CHUNK = 128
+CHUNK = 144
 """Tokens to a pass over a prompt: about a second on WASM, which bounds the wait for progress or a stop."""
 
 

@@ -1,7 +1,7 @@
 import type { Scores, Stepper } from "../protocol";
 
 /** Tokens to a pass while the cache is filled again, as `tabcall.decode.cache` feeds a prompt. */
-const CHUNK = 128;
+const CHUNK = 144;
 
 /**
  * Steps on `first` until that fails, and from then on with a replacement, which reads the same tokens.
