@@ -16,7 +16,7 @@ from tabcall.errors import ModelError
 from tabcall_export.manifest import DEFAULT_PRECISION, MANIFEST, Manifest, is_bundle
 from tabcall_export.progress import announce
 
-RECIPE = 5
+RECIPE = 6
 """Raise this whenever the exporter's output changes, so that cached bundles are made again."""
 
 

@@ -17,9 +17,10 @@ from tabcall_export.graph import Graph
 from tabcall_export.precisions import Matrix, Operand
 
 _PARTS = 4
-"""Into how many a wide pass deals its queries. A thread takes a key head at a time, and those are too few to
-share out evenly. Each part reads the cache anew, so a narrow pass stays whole."""
-_WIDE = 64
+"""Into how many a wide pass deals its queries, or else by their place in their group. A thread takes a key
+head at a time, and those are too few to share evenly. Each part reads the cache anew, so a narrow pass stays
+whole."""
+_WIDE = 48
 
 
 class _Deal(NamedTuple):
@@ -52,8 +53,8 @@ class CpuDecoder(Decoder):
         graph, shape = self.graph, self.config.shape
         count = graph.op("Shape", asking)
         divides = graph.op("Equal", graph.op("Mod", count, graph.ints(_PARTS)), graph.ints(0))
-        pays = graph.op("And", divides, graph.op("GreaterOrEqual", count, graph.ints(_WIDE)))
-        parts = graph.op("Where", pays, graph.ints(_PARTS), graph.ints(1))
+        parts = graph.op("Where", divides, graph.ints(_PARTS), graph.ints(self.config.group))
+        parts = graph.op("Where", graph.op("Less", count, graph.ints(_WIDE)), graph.ints(1), parts)
 
         def dealt(*sizes: int) -> str:
             return graph.concat([graph.ints(-1), parts, graph.ints(*sizes)], axis=0)

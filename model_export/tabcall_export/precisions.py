@@ -17,8 +17,8 @@ from tabcall_export.weights import Floats, Linear
 
 RUN = 32
 """How many weights share a scale in `MatMulNBits`. WebGPU's kernel for several tokens takes no other size."""
-_TILES = (96, 80, 64)
-"""Outputs to a tile of int8, best first. The kernel's working copy of one then fits a cache of 32 KB."""
+_TILES = range(128, 63, -8)
+"""Outputs to a tile of int8, best first. WebAssembly's kernel takes up to 128 at a time, in eights."""
 _TINY = np.finfo(np.float32).tiny
 
 
