@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,7 +14,6 @@ from support.logits import divergences, open_reference, open_session, random_tok
 from support.models import REAL_MODEL
 from tabcall.errors import ModelError
 from tabcall_export import Manifest, cached_bundle, export, precisions, session, writer
-from tabcall_export.weights import Linear
 
 TASKS = [
     (
@@ -82,7 +82,7 @@ def spoil(monkeypatch, factors):
 
     class Spoilt(precisions.Int8):
         def __init__(self, storage, linear, typical):
-            super().__init__(storage, Linear(linear.name, linear.weight * factors(linear.name)), typical)
+            super().__init__(storage, replace(linear, weight=linear.weight * factors(linear.name)), typical)
 
     monkeypatch.setitem(precisions.PRECISIONS, "spoilt", Spoilt)
 
