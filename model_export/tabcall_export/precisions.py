@@ -141,7 +141,8 @@ class Int8(Matrix):
     def __init__(self, storage: Storage, linear: Linear, typical: Floats | None) -> None:
         self._basis = _Basis(storage, linear, typical)
         self._blocks: list[tuple[Stored, Weight]] = []
-        tile = min(_TILES, key=lambda size: len(linear.weight) // linear.parts % size)
+        fitting = (size for size in _TILES if size * self._basis.width <= MAX_FILE_BYTES)
+        tile = min(fitting, key=lambda size: len(linear.weight) // linear.parts % size)
         for block in self._basis.blocks(linear, tile):
             tiles = block.reshape(-1, min(tile, len(block)), self._basis.width).mT
             scale = np.maximum(np.abs(tiles).max(axis=1, keepdims=True) / 127, _TINY)
@@ -195,11 +196,7 @@ class Int8(Matrix):
 
     @property
     def repacks(self) -> list[Repack]:
-        return [
-            Repack(file=table.file, offset=table.offset, tiles=tiles, inputs=inputs, outputs=outputs)
-            for table, _ in self._blocks
-            for tiles, inputs, outputs in [table.shape]
-        ]
+        return [_repack(table) for table, _ in self._blocks]
 
 
 class _NBits(Operand):
@@ -269,6 +266,11 @@ class Weights8(_NBits, Matrix):
 class Weights4(Weights8):
     bits = 4
     lossy = True
+
+
+def _repack(table: Stored) -> Repack:
+    tiles, inputs, outputs = table.shape
+    return Repack(file=table.file, offset=table.offset, tiles=tiles, inputs=inputs, outputs=outputs)
 
 
 def _hadamard(size: int) -> Floats:

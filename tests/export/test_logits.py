@@ -128,9 +128,9 @@ def test_a_tied_head_is_stored_once(checkpoint, tmp_path):
 def test_splitting_matrices_over_files_changes_nothing(precision, checkpoint, tmp_path, monkeypatch):
     whole = export(checkpoint, tmp_path / "whole", precision)
     for module in (storage, precisions):
-        monkeypatch.setattr(module, "MAX_FILE_BYTES", 32_768)
+        monkeypatch.setattr(module, "MAX_FILE_BYTES", 19_200)
     split = export(checkpoint, tmp_path / "split", precision)
-    assert max(file.size for file in Manifest.read(split).weights) <= 32_768
+    assert max(file.size for file in Manifest.read(split).weights) <= 19_200
     every_token = list(range(320))
     actual, expected = (session_logits(open_session(bundle), every_token) for bundle in (split, whole))
     assert (

@@ -16,7 +16,7 @@ export class OnnxStepper implements Stepper {
     this.#rowSize = shape.kv_heads * shape.head_size;
     for (let layer = 0; layer < shape.layers; layer++) {
       for (const part of ["key", "value"]) {
-        // Row 0 stays zero and is masked, because an empty input traps in the WASM kernels.
+        // Row 0 must stay zero. It is there because an empty input traps in the WASM kernels.
         this.#cache.set(`${part}.${layer}`, new Float32Array((1 + context) * this.#rowSize));
       }
     }
