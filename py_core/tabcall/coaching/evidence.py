@@ -38,7 +38,14 @@ def branches(schema: Any) -> list[dict[str, Any]]:
 
 
 def types(schema: Any) -> set[str]:
-    return {branch["type"] for branch in branches(schema) if isinstance(branch.get("type"), str)}
+    kinds = (branch.get("type", ()) for branch in branches(schema))
+    return {name for kind in kinds for name in ([kind] if isinstance(kind, str) else kind)}
+
+
+def members(schema: Any) -> list[str]:
+    """The texts that an enum allows."""
+    allowed = (member for branch in branches(schema) for member in branch.get("enum", ()))
+    return [member for member in allowed if isinstance(member, str)]
 
 
 class Evidence:

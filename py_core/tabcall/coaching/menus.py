@@ -2,16 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
 from typing import Any
 
-from tabcall.coaching.evidence import NUMERIC, Evidence, branches, types
+from tabcall.coaching.evidence import NUMERIC, Evidence, types
 from tabcall.coaching.matching import stems
 from tabcall.coaching.mentions import find_numbers
 from tabcall.coaching.plan import Plan, Successor
 from tabcall.coaching.spot import Spot
+from tabcall.coaching.values import DENIAL, Values
 from tabcall.coaching.weights import Weights
 
 Struck = Mapping[str | None, str]
@@ -19,9 +20,6 @@ Struck = Mapping[str | None, str]
 
 _CLEAR = 8
 """The score past which shared words say no more."""
-_DENIAL = re.compile(
-    r"\b(?:no|not|non|never|without|off|disabl\w+|exclud\w+|ignor\w+|false)\b|n['’]t\b", re.I
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +37,7 @@ def spelt(value: Any) -> bytes:
 class Menus:
     def __init__(self, evidence: Evidence, weights: Weights) -> None:
         self._evidence, self._plan, self._weights = evidence, Plan(evidence), weights
+        self._values = Values(evidence)
 
     def name(self, spot: Spot) -> Menu | None:
         scores = self._plan.tools(spot.calls)
@@ -56,13 +55,19 @@ class Menus:
         return Menu((b"]",), self._weights.more, "The calls so far cover what the question asks.")
 
     def value(self, spot: Spot) -> Menu | None:
-        schema = self._evidence.properties(spot.tool).get(spot.key)
-        if named := self._named(spot, schema):
-            options = tuple(map(spelt, named))
-            return Menu(options, self._weights.named, f"The question speaks for {options[0].decode()}.")
-        following = self._plan.successor(spot.calls, spot.call, spot.key)
-        if following and (options := tuple(_ways_to_write(following, types(schema)))):
-            return Menu(options, self._weights.successor, f"The question goes on to {following.text}.")
+        evidence, values, weights, key = self._evidence, self._values, self._weights, spot.key
+        if listed := values.listed(spot, key):
+            is_plain = not DENIAL.search(evidence.question)
+            return _speaking_for([listed], weights.listed if is_plain else weights.named)
+        if named := values.named(spot, key) or values.flag(spot, key):
+            return _speaking_for(named, weights.named)
+        kinds = types(evidence.properties(spot.tool).get(key))
+        following = self._plan.successor(spot.calls, spot.call, key)
+        if following and (options := tuple(_ways_to_write(following, kinds))):
+            return Menu(options, weights.successor, f"The question goes on to {following.text}.")
+        figures = [evidence.question[each.start : each.end] for each in values.figures(spot, key)]
+        if options := tuple(way for figure in figures for way in _ways_to_write(Successor(figure), kinds)):
+            return Menu(options, weights.figure, f"The question gives {key} as {figures[0]}.")
         return None
 
     def guesses(self, spot: Spot) -> Iterator[bytes]:
@@ -79,12 +84,17 @@ class Menus:
 
     def key(self, spot: Spot, struck: Struck) -> Menu | None:
         keys = self._open_keys(spot, struck)
+        if not struck and (given := self._forgotten(spot, keys)):
+            reason = f"The question also gives {given[0]}."
+            return Menu(tuple(map(spelt, given)), self._weights.forgotten, reason)
         return self._keeping_to((*map(spelt, keys), b"}"), spot, struck) if keys or struck else None
 
     def separator(self, spot: Spot, struck: Struck) -> Menu | None:
-        """Closes the arguments once there is no other to give, or nothing left to give them."""
+        """Goes on to an argument that the question gives. Closes once there is nothing left to give."""
         evidence = self._evidence
         keys = {*self._open_keys(spot, struck)} - {spot.key}
+        if given := self._forgotten(spot.after(b","), keys):
+            return Menu((b",",), self._weights.forgotten, f"The question also gives {given[0]}.")
         if keys and (not any(struck) or keys & {*evidence.required(spot.tool)}):
             return None
         if keys and evidence.left([*spot.calls, spot.after(b",").call]).mentions:
@@ -92,6 +102,12 @@ class Menus:
         if re.search(rf"{re.escape(spot.text.decode(errors='replace'))},\d{{3}}", evidence.said):
             return None  # A brace would make 1,000 into 1.
         return self._keeping_to((b"}",), spot, struck)
+
+    def _forgotten(self, spot: Spot, keys: Iterable[str]) -> list[str]:
+        """Once the required arguments are in, those of `keys` that the question gives."""
+        if not {*self._evidence.required(spot.tool)}.isdisjoint(keys):
+            return []
+        return [key for key in sorted(keys) if self._values.is_given(spot, key)]
 
     def _open_keys(self, spot: Spot, struck: Struck) -> list[str]:
         given = dict(spot.arguments)
@@ -104,32 +120,10 @@ class Menus:
             return Menu(options, self._weights.key, f"{spot.tool} has no other argument.")
         return None
 
-    def _named(self, spot: Spot, schema: Any) -> list[Any]:
-        """What is asked for, of the few values that an enum, a list of its members or a flag allows."""
-        evidence = self._evidence
-        if members := [member for member in _members(schema) if evidence.names(member)]:
-            used = {
-                call.arguments.get(spot.key, "").encode() for call in spot.calls if call.tool == spot.tool
-            }
-            return [member for member in members if spelt(member) not in used] or members
-        listed = (member for branch in branches(schema) for member in _members(branch.get("items")))
-        if items := [member for member in listed if stems(member) & evidence.words]:
-            return [items]
-        return self._yes_or_no(spot.key) if "boolean" in types(schema) else []
 
-    def _yes_or_no(self, key: str) -> list[bool]:
-        """What every clause that mentions a flag says of it. A flag that none mentions can only be denied."""
-        clauses = re.split(r"[.,;?!]|\b(?:and|but)\b", self._evidence.question)
-        about = [clause for clause in clauses if stems(key) & stems(clause)]
-        answers = {not _DENIAL.search(clause) for clause in about or filter(str.strip, clauses)}
-        is_clear = len(answers) == 1 and (about or answers == {False})
-        words = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", key)
-        return [*answers] if is_clear and not _DENIAL.search(words) else []
-
-
-def _members(schema: Any) -> Iterator[str]:
-    members = (member for branch in branches(schema) for member in branch.get("enum", ()))
-    return (member for member in members if isinstance(member, str))
+def _speaking_for(values: Sequence[Any], weight: float) -> Menu:
+    options = tuple(map(spelt, values))
+    return Menu(options, weight, f"The question speaks for {options[0].decode()}.")
 
 
 def _ways_to_write(following: Successor, kinds: set[str]) -> Iterator[bytes]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from tabcall.coaching.evidence import NUMERIC, Evidence, Left, types
+from tabcall.coaching.evidence import NUMERIC, Evidence, Left, members, types
 from tabcall.coaching.matching import stems
 from tabcall.coaching.mentions import Mention, is_fragment, numbers_in
 from tabcall.coaching.spot import Written
@@ -48,15 +48,21 @@ class Plan:
         scores: Mapping[str, float] = {calls[-1].tool: ABOUT} if calls else evidence.scores
         following = {each.text for call in calls for each in self._successors(calls, call) if each}
         waiting = [each for each in left.mentions if calls and (each.is_figure or each.text in following)]
+        used = [each for each in evidence.mentions if each not in left.mentions]
+        stray: Mapping[str, float] = {}  # For a figure that is like no argument so far.
         for start, end in self._clauses:
             own = evidence.matcher.scores(stems(evidence.question[start:end]))
             best = max(own, key=own.__getitem__)
             # A clause that names no task goes on with the last.
             is_task = own[best] >= ABOUT and (best in called or _stands_out(best, left))
             scores = own if is_task else scores
-            if (is_task and best not in called) or any(start <= mention.start < end for mention in waiting):
+            here = [mention for mention in waiting if start <= mention.start < end]
+            if (is_task and best not in called) or any(mention.text in following for mention in here):
                 return scores
-        return left.tools
+            if here and is_task and not any(start <= mention.start < end for mention in used):
+                return scores
+            stray = stray or (scores if here else {})
+        return left.tools if not stray or max(left.tools.values()) >= ABOUT else stray
 
     def successor(self, calls: Sequence[Written], begun: Written, key: str) -> Successor | None:
         """What is to a `begun` call as its `key` was to the tool's last: the 7 of "for 5 and for 7"."""
@@ -90,11 +96,21 @@ class Plan:
             2.9 * (0 < in_last <= unused)
             + 0.2 * min(unused, 3)
             + 0.9 * min(max(left.tools.values()), 6)
-            + 3.9 * any(self._successors(calls, calls[-1]))
+            + 3.9 * (any(self._successors(calls, calls[-1])) or self._has_next_member(calls))
             + 0.6 * bool(_REPEATS.search(evidence.question.lower()))
             + 2.7 * bool(_JOINED.search(evidence.question))
             - 5.3
         )
+
+    def _has_next_member(self, calls: Sequence[Written]) -> bool:
+        """Whether the question names the member that the last call had, and another that no call had."""
+        evidence, last = self._evidence, calls[-1]
+        taken = {value.strip('"') for call in calls for value in call.arguments.values()}
+        for key, value in last.arguments.items():
+            named = {*filter(evidence.names, members(evidence.properties(last.tool).get(key)))}
+            if value.strip('"') in named and named - taken:
+                return True
+        return False
 
     def _successors(self, calls: Sequence[Written], call: Written) -> Iterator[Successor | None]:
         return (self.successor(calls, Written(call.tool, {}), key) for key in call.arguments)

@@ -1,13 +1,18 @@
 """Second thoughts. A small model's calls give its mistakes away: they hold values that nobody said."""
 
+import re
 from collections.abc import Sequence
 from math import log
 
 from tabcall.coaching.evidence import Evidence
+from tabcall.coaching.matching import stems
 from tabcall.coaching.menus import spelt
 from tabcall.coaching.plan import ABOUT
 from tabcall.coaching.spot import Written
 from tabcall.coaching.weights import Weights
+
+_ASKS = re.compile(r"\W*(?:what|who|which|when|where|why|how)\b", re.IGNORECASE)
+"""Words may answer a question, where an order needs a tool."""
 
 
 class Regrets:
@@ -26,12 +31,14 @@ class Regrets:
         ]
         unsaid = sum(not evidence.supports(value) for value in copied)
         sure = min(max(probability, 1e-3), 1 - 1e-3)
+        name = stems(call.tool)
         odds = (
-            0.4 * log(sure / (1 - sure))
-            + 0.15 * min(evidence.scores.get(call.tool, 0), 12)
+            0.6 * log(sure / (1 - sure))
+            + 2.5 * len(name & evidence.words) / max(len(name), 1)
             + 0.3 * min(len(evidence.mentions) - len(evidence.left([call]).mentions), 3)
-            - 4.8 * unsaid / max(len(copied), 1)
-            + 0.4
+            - 3.5 * unsaid / max(len(copied), 1)
+            - 1.5 * bool(_ASKS.match(evidence.question))
+            + 0.7
         )
         return f"It began a call to {call.tool}, which fits the question too little." if odds < 0 else None
 

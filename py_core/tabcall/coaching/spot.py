@@ -50,6 +50,12 @@ class Spot:
         """The open call, with the arguments that have closed."""
         return Written(self.tool, dict(self.arguments))
 
+    @property
+    def place(self) -> tuple[object, ...]:
+        """Equal for all spots within one name, key or value."""
+        calls = ((call.tool, *call.arguments.items()) for call in self.calls)
+        return self.part, self.tool, self.key, self.arguments, *calls
+
     def after(self, data: bytes) -> Self:
         spot = copy(self)
         for byte in data:

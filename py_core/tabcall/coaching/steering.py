@@ -1,9 +1,10 @@
 """Steering for a coached model: doubts where it leaves a menu, and second thoughts on what it made up."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from math import inf
 from typing import Any
@@ -11,13 +12,16 @@ from typing import Any
 from tabcall.coaching.evidence import Evidence
 from tabcall.coaching.menus import Menu, Menus
 from tabcall.coaching.regrets import Regrets
-from tabcall.coaching.spot import LONGEST, OPENING, Spot
+from tabcall.coaching.spot import LONGEST, OPENING, Spot, Written
+from tabcall.coaching.values import Values
 from tabcall.coaching.weights import Weights
 from tabcall.decode.steering import Doubt, Steering
 from tabcall.events import Message
 
 _SHORT = 48
 """A longer value is composed, as a message or code is, and so is not expected to have been said."""
+_FIGURES = re.compile(rb'[-\d.,"\[\] ]+')
+"""However long, these are not composed. A model with nothing to copy may go on with them for ever."""
 _FIRST_GROUP = re.compile(rb"-?[1-9]\d{0,2}")
 
 
@@ -36,6 +40,7 @@ class Coach(Steering):
     ) -> None:
         self._evidence, self._weights = Evidence(messages, tools), weights
         self._menus, self._regrets = Menus(self._evidence, weights), Regrets(self._evidence, weights)
+        self._values = Values(self._evidence)
         self._may_talk = may_talk and self._evidence.fresh and weights.call > 0
         self._spot, self._count = Spot(), 0
         self._call: _Mark | None = None
@@ -64,6 +69,9 @@ class Coach(Steering):
                 if menu.weight and rests and all(rest and rest[0] != byte for rest in rests):
                     return Doubt.unless(menu.weight, menu.reason, piece[:at], rests)
             spot.step(byte)
+        if self._weights.echo and (echoes := self._values.echoes)(spot):
+            reason = f"It began to copy the description of {spot.key}."
+            return Doubt(self._weights.echo, reason, lambda rival: not echoes(self._spot.after(rival)))
         return None
 
     def dictated(self) -> tuple[bytes, str] | None:
@@ -151,12 +159,14 @@ class Coach(Steering):
         if len(spot.text) >= LONGEST:
             return None
         menus = self._menus
-        if spot.part == "key":
-            return menus.key(spot, struck)
-        if offer := {"name": menus.name, "value": menus.value, "between": menus.between}.get(spot.part):
-            calls = ((call.tool, *call.arguments.items()) for call in spot.calls)
-            place = (spot.part, spot.tool, spot.key, spot.arguments, *calls)
-            if place not in self._offered:
+        offers: dict[str, Callable[[Spot], Menu | None]] = {
+            "name": menus.name,
+            "key": partial(menus.key, struck=struck),
+            "value": menus.value,
+            "between": menus.between,
+        }
+        if offer := offers.get(spot.part):
+            if (place := (*spot.place, *struck)) not in self._offered:
                 self._offered[place] = offer(spot)
             return self._offered[place]
         return None
@@ -188,7 +198,12 @@ class Coach(Steering):
         """Keep the call or take it back. One still open has a long value, which should stream."""
         mark, self._call = self._call, None
         if mark and not mark.count and (spot.calls or spot.tool):
-            first = spot.calls[0] if spot.calls else spot.call
+            begun = (
+                {spot.key: spot.text.decode()}
+                if spot.part == "value" and _FIGURES.fullmatch(spot.text)
+                else {}
+            )
+            first = spot.calls[0] if spot.calls else Written(spot.tool, spot.call.arguments | begun)
             reason = self._regrets.calling(first, mark.probability)
             return self._take_back(mark, 0, None, reason) if reason else 0
         if mark and spot.part == "between" and (reason := self._regrets.further_call(spot.calls)):

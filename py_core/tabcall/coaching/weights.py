@@ -18,6 +18,14 @@ class Weights:
     """For the next of several like values, in a further call."""
     named: float = 4.0
     """For an enum's member, or a flag's state, that the question names."""
+    listed: float = 10.0
+    """For just the named members in a list, which a small model fills with all that it may hold."""
+    figure: float = 5.0
+    """For a figure that the question gives in the argument's unit."""
+    forgotten: float = 6.0
+    """For an optional argument that the question gives, over closing the call without it."""
+    echo: float = 6.0
+    """Against a text that copies its argument's description."""
     key: float = 8.0
     """For an argument that the tool has and that is not yet given."""
     invented: float = 0.95
