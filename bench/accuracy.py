@@ -27,7 +27,7 @@ SWITCHED_OFF = {
     "tool not steered": Weights(name=0),
     "number of calls not steered": Weights(more=0),
     "arguments not steered": Weights(
-        successor=0, named=0, listed=0, figure=0, forgotten=0, echo=0, key=0, invented=0
+        successor=0, named=0, listed=0, figure=0, forgotten=0, key=0, invented=0
     ),
 }
 

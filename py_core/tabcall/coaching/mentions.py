@@ -44,6 +44,10 @@ class Mention:
     def is_figure(self) -> bool:
         return bool(self.readings) and self.firm
 
+    @property
+    def is_percentage(self) -> bool:
+        return bool(self.readings) and self.readings[-1] < self.readings[0]
+
     def is_in(self, value: str) -> bool:
         """Whether `value`, the text of an argument, accounts for this."""
         if self.readings:

@@ -1,6 +1,5 @@
 """What a question speaks for at each place in a list of calls, and how strongly."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,8 +10,8 @@ from tabcall.coaching.evidence import NUMERIC, Evidence, types
 from tabcall.coaching.matching import stems
 from tabcall.coaching.mentions import find_numbers
 from tabcall.coaching.plan import Plan, Successor
-from tabcall.coaching.spot import Spot
-from tabcall.coaching.values import DENIAL, Values
+from tabcall.coaching.spot import Spot, spelt
+from tabcall.coaching.values import Values
 from tabcall.coaching.weights import Weights
 
 Struck = Mapping[str | None, str]
@@ -28,10 +27,6 @@ class Menu:
     """Each as far as it is known, the likeliest first."""
     weight: float
     reason: str
-
-
-def spelt(value: Any) -> bytes:
-    return json.dumps(value, ensure_ascii=False).encode(errors="replace")
 
 
 class Menus:
@@ -56,10 +51,9 @@ class Menus:
 
     def value(self, spot: Spot) -> Menu | None:
         evidence, values, weights, key = self._evidence, self._values, self._weights, spot.key
-        if listed := values.listed(spot, key):
-            is_plain = not DENIAL.search(evidence.question)
-            return _speaking_for([listed], weights.listed if is_plain else weights.named)
-        if named := values.named(spot, key) or values.flag(spot, key):
+        if listed := values.listed(spot):
+            return _speaking_for([listed], weights.listed if values.is_spelt_out(listed) else weights.named)
+        if named := values.named(spot) or values.flag(spot):
             return _speaking_for(named, weights.named)
         kinds = types(evidence.properties(spot.tool).get(key))
         following = self._plan.successor(spot.calls, spot.call, key)
@@ -104,10 +98,10 @@ class Menus:
         return self._keeping_to((b"}",), spot, struck)
 
     def _forgotten(self, spot: Spot, keys: Iterable[str]) -> list[str]:
-        """Once the required arguments are in, those of `keys` that the question gives."""
-        if not {*self._evidence.required(spot.tool)}.isdisjoint(keys):
+        """Once the required arguments are in, those of `keys` that the question has a figure for."""
+        if not spot.arguments or not {*self._evidence.required(spot.tool)}.isdisjoint(keys):
             return []
-        return [key for key in sorted(keys) if self._values.is_given(spot, key)]
+        return [key for key in sorted(keys) if self._values.figures(spot, key)]
 
     def _open_keys(self, spot: Spot, struck: Struck) -> list[str]:
         given = dict(spot.arguments)

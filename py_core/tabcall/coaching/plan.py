@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tabcall.coaching.evidence import NUMERIC, Evidence, Left, members, types
 from tabcall.coaching.matching import stems
 from tabcall.coaching.mentions import Mention, is_fragment, numbers_in
-from tabcall.coaching.spot import Written
+from tabcall.coaching.spot import Written, spelt
 
 ABOUT = 2
 """The score from which some words are about a tool: that of one word which only its purpose has."""
@@ -49,7 +49,7 @@ class Plan:
         following = {each.text for call in calls for each in self._successors(calls, call) if each}
         waiting = [each for each in left.mentions if calls and (each.is_figure or each.text in following)]
         used = [each for each in evidence.mentions if each not in left.mentions]
-        stray: Mapping[str, float] = {}  # For a figure that is like no argument so far.
+        stray: Mapping[str, float] = {}  # For a figure left over in an answered clause, which comes last.
         for start, end in self._clauses:
             own = evidence.matcher.scores(stems(evidence.question[start:end]))
             best = max(own, key=own.__getitem__)
@@ -57,9 +57,9 @@ class Plan:
             is_task = own[best] >= ABOUT and (best in called or _stands_out(best, left))
             scores = own if is_task else scores
             here = [mention for mention in waiting if start <= mention.start < end]
-            if (is_task and best not in called) or any(mention.text in following for mention in here):
-                return scores
-            if here and is_task and not any(start <= mention.start < end for mention in used):
+            is_untouched = not any(start <= mention.start < end for mention in used)
+            goes_on = any(mention.text in following for mention in here)
+            if goes_on or (is_task and (best not in called or (here and is_untouched))):
                 return scores
             stray = stray or (scores if here else {})
         return left.tools if not stray or max(left.tools.values()) >= ABOUT else stray
@@ -103,12 +103,16 @@ class Plan:
         )
 
     def _has_next_member(self, calls: Sequence[Written]) -> bool:
-        """Whether the question names the member that the last call had, and another that no call had."""
+        """Whether the question lists a member that no call had, right after one that the last call had."""
         evidence, last = self._evidence, calls[-1]
-        taken = {value.strip('"') for call in calls for value in call.arguments.values()}
+        taken = {value.encode() for call in calls for value in call.arguments.values()}
+        question = evidence.question.replace("_", " ")
         for key, value in last.arguments.items():
-            named = {*filter(evidence.names, members(evidence.properties(last.tool).get(key)))}
-            if value.strip('"') in named and named - taken:
+            named = filter(evidence.names, members(evidence.properties(last.tool).get(key)))
+            words = {spelt(member): re.escape(member.replace("_", " ")) for member in named}
+            had, others = words.get(value.encode()), "|".join(words[each] for each in words.keys() - taken)
+            listing = rf"\b{had}(?: [a-z]+)?{_LISTED}(?:[a-z]+ )?(?:{others})\b"
+            if had and others and re.search(listing, question, re.IGNORECASE):
                 return True
         return False
 

@@ -6,13 +6,12 @@ from math import log
 
 from tabcall.coaching.evidence import Evidence
 from tabcall.coaching.matching import stems
-from tabcall.coaching.menus import spelt
 from tabcall.coaching.plan import ABOUT
-from tabcall.coaching.spot import Written
+from tabcall.coaching.spot import Written, spelt
 from tabcall.coaching.weights import Weights
 
 _ASKS = re.compile(r"\W*(?:what|who|which|when|where|why|how)\b", re.IGNORECASE)
-"""Words may answer a question, where an order needs a tool."""
+"""Words may answer a question, where an order needs a tool. And any question has words to copy."""
 
 
 class Regrets:
@@ -33,12 +32,12 @@ class Regrets:
         sure = min(max(probability, 1e-3), 1 - 1e-3)
         name = stems(call.tool)
         odds = (
-            0.6 * log(sure / (1 - sure))
-            + 2.5 * len(name & evidence.words) / max(len(name), 1)
-            + 0.3 * min(len(evidence.mentions) - len(evidence.left([call]).mentions), 3)
-            - 3.5 * unsaid / max(len(copied), 1)
-            - 1.5 * bool(_ASKS.match(evidence.question))
-            + 0.7
+            0.5 * log(sure / (1 - sure))
+            + 2.3 * len(name & evidence.words) / max(len(name), 1)
+            + 0.2 * min(len(evidence.mentions) - len(evidence.left([call]).mentions), 3)
+            - 3.8 * unsaid / max(len(copied), 1)
+            - 1.5 * bool(copied and _ASKS.match(evidence.question))
+            + 1.1
         )
         return f"It began a call to {call.tool}, which fits the question too little." if odds < 0 else None
 

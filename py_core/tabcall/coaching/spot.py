@@ -1,8 +1,9 @@
 """Where a reply is in its list of calls. The grammar has made sure that the list is well formed."""
 
+import json
 from copy import copy
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 OPENING = b"<tool_call>["
 LONGEST = 4096
@@ -12,6 +13,10 @@ _QUOTE, _BACKSLASH, _COLON, _COMMA, _SPACE = b'"\\:, '
 
 
 Part = Literal["prose", "markup", "name", "key", "value", "between"]
+
+
+def spelt(value: Any) -> bytes:
+    return json.dumps(value, ensure_ascii=False).encode(errors="replace")
 
 
 class Written(NamedTuple):

@@ -13,7 +13,6 @@ from tabcall.coaching.evidence import Evidence
 from tabcall.coaching.menus import Menu, Menus
 from tabcall.coaching.regrets import Regrets
 from tabcall.coaching.spot import LONGEST, OPENING, Spot, Written
-from tabcall.coaching.values import Values
 from tabcall.coaching.weights import Weights
 from tabcall.decode.steering import Doubt, Steering
 from tabcall.events import Message
@@ -40,7 +39,6 @@ class Coach(Steering):
     ) -> None:
         self._evidence, self._weights = Evidence(messages, tools), weights
         self._menus, self._regrets = Menus(self._evidence, weights), Regrets(self._evidence, weights)
-        self._values = Values(self._evidence)
         self._may_talk = may_talk and self._evidence.fresh and weights.call > 0
         self._spot, self._count = Spot(), 0
         self._call: _Mark | None = None
@@ -69,9 +67,6 @@ class Coach(Steering):
                 if menu.weight and rests and all(rest and rest[0] != byte for rest in rests):
                     return Doubt.unless(menu.weight, menu.reason, piece[:at], rests)
             spot.step(byte)
-        if self._weights.echo and (echoes := self._values.echoes)(spot):
-            reason = f"It began to copy the description of {spot.key}."
-            return Doubt(self._weights.echo, reason, lambda rival: not echoes(self._spot.after(rival)))
         return None
 
     def dictated(self) -> tuple[bytes, str] | None:
@@ -127,7 +122,8 @@ class Coach(Steering):
     def _is_unwelcome(self, before: Spot, spot: Spot) -> bool:
         """Whether a comma is to be doubted, or the argument that it closes taken back."""
         struck = self._struck.get(len(spot.calls), {})
-        return bool(self._menus.separator(before, struck) or self._regret(spot))
+        menu = self._menus.separator(before, struck)
+        return bool((menu and b"," not in menu.options) or self._regret(spot))
 
     def _regret(self, spot: Spot) -> str | None:
         """The reason to take back the argument that has just closed."""

@@ -23,9 +23,7 @@ class Weights:
     figure: float = 5.0
     """For a figure that the question gives in the argument's unit."""
     forgotten: float = 6.0
-    """For an optional argument that the question gives, over closing the call without it."""
-    echo: float = 6.0
-    """Against a text that copies its argument's description."""
+    """For an optional argument that has such a figure, over closing the call without it."""
     key: float = 8.0
     """For an argument that the tool has and that is not yet given."""
     invented: float = 0.95

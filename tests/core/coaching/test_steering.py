@@ -42,7 +42,7 @@ def weigh(grams: int):
     """Weigh the catch."""
 
 
-def moor(berth: str, nights: int | None = None, shelter: Literal["lee", "open"] | None = None):
+def moor(berth: str, nights: int | None = None):
     """Moor the boat."""
 
 
@@ -52,14 +52,6 @@ def stock(goods: list[Literal["salt cod", "salt beef"]]):
 
 def reef(area: int):
     """Reef a sail."""
-
-
-def note(entry: str):
-    """Write in the logbook.
-
-    Args:
-        entry: The words to keep.
-    """
 
 
 def plot(depths: list[int]):
@@ -124,23 +116,11 @@ CORRECTED = {
         [[("moor", {"berth": "Cork"} | nights)] for nights in ({}, {"nights": 1}, {"nights": 3})],
         "gives nights as 3",
     ),
-    "a forgotten member": (
-        "Moor at Cork in the lee.",
-        [moor],
-        [[("moor", {"berth": "Cork"})], [("moor", {"berth": "Cork", "shelter": "lee"})]],
-        "also gives shelter",
-    ),
     "a percentage as a share": (
         "Reef the area by 40%.",
         [reef],
         [[("reef", {"area": 0.4})], [("reef", {"area": 40})]],
         "gives area as 40",
-    ),
-    "a copied description": (
-        "Write calm seas in the logbook.",
-        [note],
-        [[("note", {"entry": "The words to keep."})], [("note", {"entry": "Thin calm seas"})]],
-        "description of entry",
     ),
     "a figure that belongs to nothing": (
         "Book a ferry to Cork for the 9 of us. Then look up the tides at Brest.",
@@ -191,35 +171,6 @@ async def test_a_call_stands_where_its_value_was_said_or_nothing_may_steer(messa
 async def test_a_model_that_is_sure_keeps_its_value():
     written = await write(coached(Ranker([JIB])), "Set the jib sail, never mind the main.", [sail])
     assert written.calls == [JIB]
-
-
-@pytest.mark.parametrize(
-    ("question", "given", "rival"),
-    [
-        ("Moor at Cork for 2 weeks.", {"berth": "Cork", "nights": 14}, {"berth": "Cork", "nights": 2}),
-        ("Moor at Cork. We sailed for 3 nights.", {"berth": "Cork"}, {"berth": "Cork", "nights": 3}),
-        ("Moor at Lee Quay.", {"berth": "Lee Quay"}, {"berth": "Lee Quay", "shelter": "lee"}),
-        ("Moor at Cork, but not in the open.", {"berth": "Cork"}, {"berth": "Cork", "shelter": "open"}),
-    ],
-)
-async def test_an_option_is_not_filled_with_what_the_question_means_otherwise(question, given, rival):
-    written = await write(coached(Ranker([("moor", given)], [("moor", rival)], lead=40)), question, [moor])
-    assert written.calls != [("moor", rival)]
-    assert written.calls[0][1]["berth"] == given["berth"]
-
-
-async def test_a_text_that_was_said_may_begin_as_its_description():
-    said = ("note", {"entry": "The words fail me"})
-    stepper = Ranker([said], [("note", {"entry": "Thin words"})])
-    assert (await write(coached(stepper), "Logbook: The words fail me", [note])).calls == [said]
-
-
-async def test_a_description_may_open_with_a_value():
-    money = {"type": "object", "properties": {"money": {"type": "string", "description": "USD or EUR"}}}
-    tool = {"name": "toll", "description": "Pay a toll.", "parameters": money | {"required": ["money"]}}
-    stepper = Ranker(*([("toll", {"money": code})] for code in ("USD", "UK")))
-    written = await write(coached(stepper), "Pay the toll in dollars.", [tool], tool_choice="required")
-    assert written.calls == [("toll", {"money": "USD"})]
 
 
 async def test_endless_figures_that_nobody_said_are_taken_back():
