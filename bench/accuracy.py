@@ -3,15 +3,15 @@
 import asyncio
 from argparse import ArgumentParser
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from rich.console import Console
 from rich.progress import track
 from rightness import held_out
 
 from tabcall import load_model
-from tabcall.coaching.weights import Weights
 from tabcall.decode.local import LocalModel
 from tabcall.evaluation import Case, Graded, Report, Trial, compare, run_case
 from tabcall.model import Model
@@ -22,13 +22,10 @@ PARTS = ["baseline", "tabcall", "techniques", "parity"]
 LONGEST = 400
 COMPARED = 100
 SWITCHED_OFF = {
-    "no steering": None,
-    "call or talk not steered": Weights(call=0),
-    "tool not steered": Weights(name=0),
-    "number of calls not steered": Weights(more=0),
-    "arguments not steered": Weights(
-        successor=0, named=0, listed=0, figure=0, forgotten=0, key=0, invented=0
-    ),
+    "call or talk": ["call"],
+    "tool": ["name"],
+    "number of calls": ["more"],
+    "arguments": ["successor", "named", "listed", "figure", "forgotten", "key", "invented"],
 }
 
 Row = tuple[str, list[Trial]]
@@ -50,12 +47,18 @@ def progress(cases: list[Case], name: str) -> Iterator[Case]:
     yield from track(cases, name, console=Console(stderr=True))
 
 
-def ours(name: str, cases: list[Case], switched_off: Mapping[str, Weights | None]) -> Iterator[Row]:
+def ours(name: str, cases: list[Case], *, techniques: bool) -> Iterator[Row]:
     """The variants take turns at each case, so that its prompt is read once."""
     model = load_model(name)
     assert isinstance(model, LocalModel)
-    variants = {f"tabcall, {label}": replace(model.profile, steering=w) for label, w in switched_off.items()}
-    profiles = {"tabcall": model.profile, **(variants if model.profile.steering else {})}
+    profiles = {"tabcall": model.profile}
+    if techniques and (weights := model.profile.steering):
+        for choice, rules in SWITCHED_OFF.items():
+            zeros: dict[str, Any] = dict.fromkeys(rules, 0)
+            profiles[f"tabcall, {choice} not steered"] = replace(
+                model.profile, steering=replace(weights, **zeros)
+            )
+        profiles["tabcall, no steering"] = replace(model.profile, steering=None)
     trials = defaultdict(list)
     for case in progress(cases, "tabcall"):
         for label, model.profile in profiles.items():
@@ -101,9 +104,7 @@ def main() -> None:
         for label, trials in baselines(options.model, cases):
             print_row(label, cases, trials)
     if {"tabcall", "techniques"} & {*options.parts}:
-        for label, trials in ours(
-            options.model, cases, SWITCHED_OFF if "techniques" in options.parts else {}
-        ):
+        for label, trials in ours(options.model, cases, techniques="techniques" in options.parts):
             print_row(label, cases, trials)
     if "parity" in options.parts:
         print(f"\n{parity(options.model, bfcl[:COMPARED])}")

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
 
-from tabcall.coaching import coach
-from tabcall.coaching.weights import Weights
+from tabcall.coaching import brief, coach
+from tabcall.coaching.weights import CallOdds, Weights
 from tabcall.decode.seam import Card
 from tabcall.events import Message
 from tabcall.formats.syntax import Syntax
@@ -54,7 +54,22 @@ LLAMA3 = Profile(
     format="llama3", adapt=_one_call_at_a_time, template_variables={"tools_in_user_message": False}
 )
 COACHED = Profile(format="smollm2", adapt=coach, steering=Weights())
-"""For SmolLM2, and any model whose template knows nothing of tools."""
+"""For the smaller SmolLM2 models, and any other whose template knows nothing of tools."""
+BRIEFED = Profile(
+    format="smollm2",
+    adapt=brief,
+    steering=Weights(
+        call=0.1,
+        name=2,
+        successor=3,
+        named=2,
+        listed=4,
+        figure=2,
+        forgotten=3,
+        odds=CallOdds(base=0.35, sure=0.9, name=0.6, used=0, unsaid=-3.2),
+    ),
+)
+"""For SmolLM2-1.7B. It was trained on tools, but only its name tells it from the smaller ones."""
 
 _BY_CONTROL_TOKEN = {"<tool_call>": QWEN, "<|python_tag|>": LLAMA3}
 
@@ -62,6 +77,6 @@ _BY_CONTROL_TOKEN = {"<tool_call>": QWEN, "<|python_tag|>": LLAMA3}
 def profile_for(card: Card, format: str | None = None) -> Profile:
     """A model that was trained on a format has that format's marker among its added tokens."""
     trained = (profile for token, profile in _BY_CONTROL_TOKEN.items() if token in card.added_tokens)
-    own = next(trained, COACHED)
+    own = next(trained, BRIEFED if "smollm2-1.7b" in card.name.lower() else COACHED)
     # Steering reads only the format that it was made for.
     return replace(own, format=format, steering=None) if format and format != own.format else own

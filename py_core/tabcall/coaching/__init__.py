@@ -1,5 +1,5 @@
-"""Tools in plain chat turns, with worked examples, for a model whose template has no place for them."""
+"""Tools in plain chat turns, for a model whose template has no place for them."""
 
-from tabcall.coaching.turns import coach
+from tabcall.coaching.turns import brief, coach
 
-__all__ = ["coach"]
+__all__ = ["brief", "coach"]

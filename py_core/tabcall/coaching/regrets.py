@@ -11,7 +11,6 @@ from tabcall.coaching.spot import Written, spelt
 from tabcall.coaching.weights import Weights
 
 _ASKS = re.compile(r"\W*(?:what|who|which|when|where|why|how)\b", re.IGNORECASE)
-"""Words may answer a question, where an order needs a tool. And any question has words to copy."""
 
 
 class Regrets:
@@ -21,7 +20,7 @@ class Regrets:
         self._evidence, self._weights = evidence, weights
 
     def calling(self, call: Written, probability: float) -> str | None:
-        """`probability` is the model's own, for opening a call. The weights are a logistic fit."""
+        """`probability` is the model's own, for opening a call."""
         evidence = self._evidence
         copied = [  # A flag is not, and nor is code.
             value
@@ -30,14 +29,14 @@ class Regrets:
         ]
         unsaid = sum(not evidence.supports(value) for value in copied)
         sure = min(max(probability, 1e-3), 1 - 1e-3)
-        name = stems(call.tool)
+        name, fit = stems(call.tool), self._weights.odds
         odds = (
-            0.5 * log(sure / (1 - sure))
-            + 2.3 * len(name & evidence.words) / max(len(name), 1)
-            + 0.2 * min(len(evidence.mentions) - len(evidence.left([call]).mentions), 3)
-            - 3.8 * unsaid / max(len(copied), 1)
-            - 1.5 * bool(copied and _ASKS.match(evidence.question))
-            + 1.1
+            fit.base
+            + fit.sure * log(sure / (1 - sure))
+            + fit.name * len(name & evidence.words) / max(len(name), 1)
+            + fit.used * min(len(evidence.mentions) - len(evidence.left([call]).mentions), 3)
+            + fit.unsaid * unsaid / max(len(copied), 1)
+            + fit.asks * bool(copied and _ASKS.match(evidence.question))
         )
         return f"It began a call to {call.tool}, which fits the question too little." if odds < 0 else None
 

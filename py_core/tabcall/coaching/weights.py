@@ -5,8 +5,28 @@ from math import inf
 
 
 @dataclass(frozen=True, kw_only=True)
+class CallOdds:
+    """A logistic fit: what each sign adds to the log odds that a first call was wanted."""
+
+    base: float = 1.1
+    sure: float = 0.5
+    """For each logit by which the model preferred a call to talk."""
+    name: float = 2.3
+    """If the question has all the words of the tool's name."""
+    used: float = 0.2
+    """For each of up to three names and numbers of the question that the call uses."""
+    unsaid: float = -3.8
+    """If nobody said any of the required values."""
+    asks: float = -1.5
+    """If it is a question, which words may answer, and not an order, which needs a tool."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Weights:
-    """In logits: by how much the model must prefer its own choice to keep it. Zero switches a rule off."""
+    """In logits: by how much the model must prefer its own choice to keep it. Zero switches a rule off.
+
+    The defaults were fitted to SmolLM2-360M.
+    """
 
     call: float = 1.0
     """For a call over talk, for each point by which a tool matches the question."""
@@ -28,3 +48,5 @@ class Weights:
     """For an argument that the tool has and that is not yet given."""
     invented: float = 0.95
     """Not in logits: the probability under which an optional value that nobody said is taken back."""
+    odds: CallOdds = CallOdds()
+    """Whether a first call is kept."""

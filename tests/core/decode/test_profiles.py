@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from datetime import date
 from typing import Annotated, Literal
@@ -68,8 +69,18 @@ def test_a_coached_model_reads_tools_calls_and_results_as_plain_turns():
     )
 
 
-def test_without_tools_there_is_no_coaching():
-    assert prompt(["<|im_end|>"], HISTORY[1:2], ()) == (
+@pytest.mark.parametrize("name", ["HuggingFaceTB/SmolLM2-1.7B-Instruct", "smollm2-1.7b-instruct"])
+def test_the_largest_smollm2_reads_schemas_in_its_system_message_and_is_asked_for_an_answer(name):
+    system, _, turns = prompt(["<|im_end|>"], name=name).partition("<|im_end|>")
+    assert "Be brief." in system
+    assert json.loads(system.partition("<tools>")[2].partition("</tools>")[0]) == [Tool(tide).definition]
+    assert turns.startswith("<|im_start|>user Tides at Cork and Brest?<|im_end|>")
+    assert "Result: low\nResult: high\n\nThat call is done." in turns
+
+
+@pytest.mark.parametrize("name", ["SmolLM2-360M-Instruct", "SmolLM2-1.7B-Instruct"])
+def test_without_tools_there_is_no_coaching(name):
+    assert prompt(["<|im_end|>"], HISTORY[1:2], (), name=name) == (
         "<|im_start|>user Tides at Cork and Brest?<|im_end|><|im_start|>assistant:"
     )
 
