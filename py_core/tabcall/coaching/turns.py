@@ -24,8 +24,11 @@ _BRIEF = (
     'text:\n<tool_call>[{{"name": "function", "arguments": {{"key": "value"}}}}, ...]</tool_call>\n\n'
     "For greetings, general knowledge and anything else, chat normally and give your own answer."
 )
-_AFTER_RESULTS = "\n\nThat call is done. Tell me the answer in a sentence, unless it takes a different call."
-"""Without this, a briefed model repeats its call."""
+_AFTER_RESULTS = (
+    "\n\nThat call is done. Unless my request takes a different call, answer it in a sentence. "
+    "Write 12345 as 12345, not as 12,345."
+)
+"""Without this, a briefed model repeats its call, or gains a digit as it groups a long number."""
 
 
 def coach(
