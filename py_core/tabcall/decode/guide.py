@@ -1,7 +1,11 @@
 """A cursor's rules, in tokens."""
 
+from collections.abc import Iterator
+from operator import eq
+
 from tabcall.decode.cursor import Call, Cursor, Done
 from tabcall.decode.lexicon import Lexicon
+from tabcall.grammar import State
 
 _HEALED = 3
 """How many of the last forced tokens a longer token might replace."""
@@ -30,8 +34,8 @@ class Guide:
     def forced(self, cursor: Cursor) -> list[int]:
         """The tokens that must come next, which need no forward pass.
 
-        Those that a longer legal token could replace are left to the model, so that it reads text split
-        as it would have split it. So is the token after a value, which shows if the value was meant to end.
+        Those that the text after them could split another way are left to the model, since its choice of
+        a split is its choice of that text. So is the token after a value, which shows if it was meant to end.
         """
         if isinstance(cursor, Done):
             return self.lexicon.stop_ids[:1]
@@ -46,7 +50,16 @@ class Guide:
         for at in range(max(len(tokens) - _HEALED, 0), len(tokens)):
             if next(self.lexicon.vocabulary.allowed(state, b"".join(pieces[at:])), None) is not None:
                 return tokens[:at]
+        for rival in self._other_splits(pieces, state):
+            tokens = tokens[: [*map(eq, tokens, rival), False].index(False)]
         return tokens
+
+    def _other_splits(self, pieces: list[bytes], state: State) -> Iterator[list[int]]:
+        """How `pieces` are spelt with a token that starts inside the last: `}}` may become `}` and `},`."""
+        data = b"".join(pieces)
+        for cut in range(1, len(pieces[-1]) if pieces else 0):
+            for token in self.lexicon.vocabulary.allowed(state, data[-cut:]):
+                yield self.lexicon.spell(data[:-cut] + self.lexicon.piece(token))
 
     def all_allowed(self, cursor: Cursor) -> list[int]:
         """Walk the vocabulary: the slow way, for when none of the model's best tokens is allowed."""
