@@ -60,13 +60,14 @@ BRIEFED = Profile(
     adapt=brief,
     steering=Weights(
         call=0.1,
-        name=2,
+        name=0.5,
+        clear=3,
         successor=3,
         named=2,
         listed=4,
         figure=2,
         forgotten=3,
-        odds=CallOdds(base=0.35, sure=0.9, name=0.6, used=0, unsaid=-3.2),
+        odds=CallOdds(base=0.2, sure=1.3, name=2.2, near=-2.4, used=0, unsaid=-1.6, guessed=-2.4, asks=-1.8),
     ),
 )
 """For SmolLM2-1.7B. It was trained on tools, but only its name tells it from the smaller ones."""

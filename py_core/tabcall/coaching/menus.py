@@ -42,10 +42,13 @@ class Menus:
         reason = f"The question best fits {' and '.join(names[:3])}."
         return Menu(tuple(map(spelt, names)), self._weights.name * min(best, _CLEAR), reason)
 
-    def between(self, spot: Spot) -> Menu:
+    def between(self, spot: Spot) -> Menu | None:
         if not self._evidence.fresh:
             return Menu((b"]",), self._weights.more, "After a result, calls come one at a time.")
-        if len(spot.calls) < self._plan.most_calls and self._plan.odds_of_more(spot.calls) > 0:
+        odds = self._plan.odds_of_more(spot.calls) if len(spot.calls) < self._plan.most_calls else -inf
+        if abs(odds) < self._weights.clear:
+            return None
+        if odds > 0:
             return Menu((b",",), self._weights.more, "The calls so far leave part of the question open.")
         return Menu((b"]",), self._weights.more, "The calls so far cover what the question asks.")
 

@@ -1,8 +1,8 @@
 """Second thoughts. A small model's calls give its mistakes away: they hold values that nobody said."""
 
 import re
-from collections.abc import Sequence
-from math import log
+from collections.abc import Mapping, Sequence
+from math import exp, log, prod
 
 from tabcall.coaching.evidence import Evidence
 from tabcall.coaching.matching import stems
@@ -11,6 +11,8 @@ from tabcall.coaching.spot import Written, spelt
 from tabcall.coaching.weights import Weights
 
 _ASKS = re.compile(r"\W*(?:what|who|which|when|where|why|how)\b", re.IGNORECASE)
+_PHRASE = re.compile(r'"\S+ \S+ ')
+"""Such as a query or a note, which has many right wordings and may well be a question."""
 
 
 class Regrets:
@@ -19,24 +21,27 @@ class Regrets:
     def __init__(self, evidence: Evidence, weights: Weights) -> None:
         self._evidence, self._weights = evidence, weights
 
-    def calling(self, call: Written, probability: float) -> str | None:
-        """`probability` is the model's own, for opening a call."""
+    def calling(self, call: Written, probability: float, likelihoods: Mapping[str, float]) -> str | None:
+        """`probability` is the model's own for opening a call, and `likelihoods` are those of its values."""
         evidence = self._evidence
-        copied = [  # A flag is not, and nor is code.
-            value
+        copied = {  # A flag is not, and nor is code.
+            key: value
             for key, value in call.arguments.items()
             if key in evidence.required(call.tool) and value not in ("true", "false") and "(" not in value
-        ]
-        unsaid = sum(not evidence.supports(value) for value in copied)
+        }
+        unsaid = sum(not evidence.supports(value) for value in copied.values())
+        facts = [key for key, value in copied.items() if not _PHRASE.match(value)]
         sure = min(max(probability, 1e-3), 1 - 1e-3)
         name, fit = stems(call.tool), self._weights.odds
         odds = (
             fit.base
             + fit.sure * log(sure / (1 - sure))
             + fit.name * len(name & evidence.words) / max(len(name), 1)
+            + fit.near * (set() < name & evidence.words < name)
             + fit.used * min(len(evidence.mentions) - len(evidence.left([call]).mentions), 3)
             + fit.unsaid * unsaid / max(len(copied), 1)
-            + fit.asks * bool(copied and _ASKS.match(evidence.question))
+            - fit.guessed * log(max(prod(likelihoods.get(key, 1) for key in facts), exp(-2)))
+            + fit.asks * bool(facts and _ASKS.match(evidence.question))
         )
         return f"It began a call to {call.tool}, which fits the question too little." if odds < 0 else None
 

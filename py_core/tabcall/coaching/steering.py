@@ -42,6 +42,8 @@ class Coach(Steering):
         self._may_talk = may_talk and self._evidence.fresh and weights.call > 0
         self._spot, self._count = Spot(), 0
         self._call: _Mark | None = None
+        self._likelihoods: dict[str, float] = {}
+        """The model's own, for the values of its first call."""
         self._argument: _Mark | None = None
         self._comma: _Mark | None = None
         """An unwelcome one after digits. Only the next byte tells whether it groups thousands."""
@@ -106,6 +108,8 @@ class Coach(Steering):
             self._mark(before, spot, mark)
         if self._argument and spot.part == "value":
             self._argument.probability *= probability
+        if self._call and spot.part == "value":
+            self._likelihoods[spot.key] = self._likelihoods.get(spot.key, 1) * probability
         self._spot = spot
         is_prose = spot.part == "prose" and not OPENING.startswith(spot.text)
         if is_prose or len(spot.text) > _SHORT:
@@ -200,7 +204,7 @@ class Coach(Steering):
                 else {}
             )
             first = spot.calls[0] if spot.calls else Written(spot.tool, spot.call.arguments | begun)
-            reason = self._regrets.calling(first, mark.probability)
+            reason = self._regrets.calling(first, mark.probability, self._likelihoods)
             return self._take_back(mark, 0, None, reason) if reason else 0
         if mark and spot.part == "between" and (reason := self._regrets.further_call(spot.calls)):
             return self._take_back(mark, len(spot.calls) - 1, None, reason)

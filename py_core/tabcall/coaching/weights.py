@@ -8,16 +8,20 @@ from math import inf
 class CallOdds:
     """A logistic fit: what each sign adds to the log odds that a first call was wanted."""
 
-    base: float = 1.1
-    sure: float = 0.5
+    base: float = 1.3
+    sure: float = 0.55
     """For each logit by which the model preferred a call to talk."""
-    name: float = 2.3
+    name: float = 3.2
     """If the question has all the words of the tool's name."""
-    used: float = 0.2
+    near: float = 0.0
+    """If it has only some of them, which tempts a model to a tool on the same topic."""
+    used: float = 0.35
     """For each of up to three names and numbers of the question that the call uses."""
-    unsaid: float = -3.8
+    unsaid: float = -3.0
     """If nobody said any of the required values."""
-    asks: float = -1.5
+    guessed: float = -1.2
+    """For each of up to two nats by which the required values surprised the model."""
+    asks: float = -1.25
     """If it is a question, which words may answer, and not an order, which needs a tool."""
 
 
@@ -34,6 +38,8 @@ class Weights:
     """For that tool over another, for each such point."""
     more: float = inf
     """For one more call, or for none. SmolLM2-360M is sure either way, and as often wrong."""
+    clear: float = 0.0
+    """The log odds, for one more call or against, under which that choice is left to the model."""
     successor: float = 14.0
     """For the next of several like values, in a further call."""
     named: float = 4.0
