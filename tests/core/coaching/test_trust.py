@@ -1,0 +1,69 @@
+"""How sure the model was decides what becomes of its calls, where the question's words say little."""
+
+from dataclasses import replace
+
+import pytest
+
+from support.coached import PLAIN, Ranker, coached
+from support.toy import IDS, ToyTokenizer, write
+from tabcall.decode.local import LocalModel
+
+
+def tide(harbour: str):
+    """Look up the tides."""
+
+
+def tide_height(harbour: str):
+    """Look up the tides."""
+
+
+class Waverer(Ranker):
+    """Opens a call at about three to one. If `guesses`, it is as unsure of each small letter after that."""
+
+    def __init__(self, *replies, guesses):
+        super().__init__(*replies)
+        self.guesses = guesses
+
+    def score(self, tokens):
+        row = super().score(tokens)
+        is_guess = self.guesses and IDS[b"C"] in tokens[-20:] and chr(row.index(max(row))).islower()
+        return [logit * 0.3 for logit in row] if is_guess else row
+
+
+def briefed(stepper):
+    return LocalModel(replace(PLAIN, name="SmolLM2-1.7B-Instruct"), ToyTokenizer(), stepper)
+
+
+@pytest.mark.parametrize(
+    ("value", "guesses", "stands"),
+    [("Cork", False, True), ("Cork", True, False), ("Cork and around", True, True)],
+    ids=["a sure fact", "a guessed fact", "one wording of a phrase"],
+)
+async def test_a_guessed_value_speaks_against_its_call(value, guesses, stands):
+    call = ("tide", {"harbour": value})
+    written = await write(coached(Waverer([call], "Early.", guesses=guesses)), "When is Cork wet?", [tide])
+    assert written.calls == [call] * stands
+
+
+@pytest.mark.parametrize(("tool", "stands"), [(tide, True), (tide_height, False)])
+async def test_part_of_a_tools_name_speaks_against_an_unsure_call(tool, stands):
+    call = (tool.__name__, {"harbour": "Cork"})
+    written = await write(briefed(Ranker([call], "Fish.")), "What lives in the tides at Cork?", [tool])
+    assert written.calls == [call] * stands
+
+
+CORK, BREST = ("tide", {"harbour": "Cork"}), ("tide", {"harbour": "Brest"})
+
+
+@pytest.mark.parametrize(
+    ("question", "for_coached", "for_briefed"),
+    [
+        ("Tides at Cork? I live near Brest.", [CORK], [CORK]),
+        ("Tides at Cork and at home in Brest, please.", [CORK], [CORK, BREST]),
+    ],
+)
+async def test_only_a_briefed_model_counts_its_own_calls_where_the_words_are_unclear(
+    question, for_coached, for_briefed
+):
+    for model, calls in (coached, for_coached), (briefed, for_briefed):
+        assert (await write(model(Ranker([CORK, BREST], [CORK])), question, [tide])).calls == calls
