@@ -18,11 +18,11 @@ _SCALES = {"%": -2, "percent": -2, "k": 3, "thousand": 3, "million": 6, "billion
 _NUMBER_WORD = rf"(?ai:{'|'.join(_SMALL)}|thousand|million|billion)\b"
 _IN_WORDS = re.compile(rf"\b{_NUMBER_WORD}(?:(?:[ -]|(?<=ed) and ){_NUMBER_WORD}){{0,15}}")
 _IN_PARTS = re.compile(rf"(?<!\d)\d+(?:(?:[/^,:]|[eE]\+| (?=\d{{3}}\b))\d+)+|{_IN_WORDS.pattern}")
-_UNSPACED = r"\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af"
+UNSPACED = r"\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af"
 """Thai, Lao, Japanese, Chinese and Korean, in which a figure may touch the word before it."""
 _MENTION = re.compile(
     r"""(?<!\w)(?P<quote>['"“‘])(?P<quoted>[^'"”’\n]{1,60})['"”’](?!\w)"""
-    rf"|(?:(?<![\w^.])|(?<=[{_UNSPACED}]))"
+    rf"|(?:(?<![\w^.])|(?<=[{UNSPACED}]))"
     r"(?P<digits>(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:[eE]-?\d{1,3}(?!\d))?)"
     rf"(?: ?(?P<scale>%|(?:{'|'.join(_SCALES)})\b))?"
     rf"|\b(?P<spelt>(?ai:{'|'.join(_SPELT)}))\b"

@@ -6,12 +6,13 @@ from math import exp, log, prod
 
 from tabcall.coaching.evidence import Evidence
 from tabcall.coaching.matching import stems
+from tabcall.coaching.mentions import UNSPACED
 from tabcall.coaching.plan import ABOUT
 from tabcall.coaching.spot import Written, spelt
 from tabcall.coaching.weights import Weights
 
 _ASKS = re.compile(r"\W*(?:what|who|which|when|where|why|how)\b", re.IGNORECASE)
-_PHRASE = re.compile(r'"\S+ \S+ ')
+_PHRASE = re.compile(rf"\w \w+ \w|[{UNSPACED}]{{6}}")
 """Such as a query or a note, which has many right wordings and may well be a question."""
 
 
@@ -30,7 +31,7 @@ class Regrets:
             if key in evidence.required(call.tool) and value not in ("true", "false") and "(" not in value
         }
         unsaid = sum(not evidence.supports(value) for value in copied.values())
-        facts = [key for key, value in copied.items() if not _PHRASE.match(value)]
+        facts = [key for key, value in copied.items() if not _PHRASE.search(value)]
         sure = min(max(probability, 1e-3), 1 - 1e-3)
         name, fit = stems(call.tool), self._weights.odds
         odds = (

@@ -43,7 +43,7 @@ class Coach(Steering):
         self._spot, self._count = Spot(), 0
         self._call: _Mark | None = None
         self._likelihoods: dict[str, float] = {}
-        """The model's own, for the values of its first call."""
+        """How sure the model was of each value of its first call, whatever steering made of it."""
         self._argument: _Mark | None = None
         self._comma: _Mark | None = None
         """An unwelcome one after digits. Only the next byte tells whether it groups thousands."""
@@ -87,7 +87,7 @@ class Coach(Steering):
         rests = (option[len(spot.text) :] for option in options if option.startswith(spot.text))
         return next(rests, b"") if spot.text or spot.part == "name" or menu else b""
 
-    def accept(self, piece: bytes, probability: float) -> int:
+    def accept(self, piece: bytes, probability: float, confidence: float) -> int:
         mark, spot = _Mark(self._spot, self._count, probability), copy(self._spot)
         if self._may_talk and not self._count and not self._struck and piece and OPENING.startswith(piece):
             self._call = mark
@@ -109,7 +109,7 @@ class Coach(Steering):
         if self._argument and spot.part == "value":
             self._argument.probability *= probability
         if self._call and spot.part == "value":
-            self._likelihoods[spot.key] = self._likelihoods.get(spot.key, 1) * probability
+            self._likelihoods[spot.key] = self._likelihoods.get(spot.key, 1) * confidence
         self._spot = spot
         is_prose = spot.part == "prose" and not OPENING.startswith(spot.text)
         if is_prose or len(spot.text) > _SHORT:

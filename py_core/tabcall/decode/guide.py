@@ -1,6 +1,7 @@
 """A cursor's rules, in tokens."""
 
 from collections.abc import Iterator
+from itertools import islice
 from operator import eq
 
 from tabcall.decode.cursor import Call, Cursor, Done
@@ -9,6 +10,8 @@ from tabcall.grammar import State
 
 _HEALED = 3
 """How many of the last forced tokens a longer token might replace."""
+_RIVALS = 32
+"""How many other splits are tried. Only a choice among hundreds of names has more."""
 
 
 class Guide:
@@ -50,7 +53,7 @@ class Guide:
         for at in range(max(len(tokens) - _HEALED, 0), len(tokens)):
             if next(self.lexicon.vocabulary.allowed(state, b"".join(pieces[at:])), None) is not None:
                 return tokens[:at]
-        for rival in self._other_splits(pieces, state):
+        for rival in islice(self._other_splits(pieces, state), _RIVALS):
             tokens = tokens[: [*map(eq, tokens, rival), False].index(False)]
         return tokens
 

@@ -47,7 +47,7 @@ async def decode(
     while len(tokens) < end:
         source: Literal["forced", "drafted", "chosen"]
         alternatives: tuple[Alternative, ...] = ()
-        steered, probability = "", 1.0
+        steered, probability, confidence = "", 1.0, 1.0
         forced = forced or guide.forced(cursor)
         if not forced and (dictated := steering.dictated()):
             data, reason = dictated
@@ -67,7 +67,7 @@ async def decode(
             if doubt and (overruled := chooser.overrule(cursor, scores, token, doubt)):
                 (token, after), steered = overruled, doubt.reason
             source = "drafted" if draft[row : row + 1] == [token] else "chosen"
-            probability = scores.probability(token)
+            probability, confidence = scores.probability(token), scores.probability(scores.ids[0])
             if settings.trace:
                 alternatives = tuple(
                     Alternative(lexicon.decode([id]), scores.probability(id), chooser.allows(cursor, id))
@@ -85,7 +85,7 @@ async def decode(
         cursor = after
         if token in lexicon.stop_ids:
             break
-        if back := steering.accept(lexicon.piece(token), probability):
+        if back := steering.accept(lexicon.piece(token), probability, confidence):
             for _ in range(back):
                 _, cursor = unshown.pop()
                 sampler.forget(tokens.pop())

@@ -46,6 +46,9 @@ class Steering:
         """A guess at what follows the reply so far and a `draft` of more."""
         return b""
 
-    def accept(self, piece: bytes, probability: float) -> int:
-        """Note the next token, and say how many of the last ones, this included, to take back."""
+    def accept(self, piece: bytes, probability: float, confidence: float) -> int:
+        """Note the next token, and say how many of the last ones, this included, to take back.
+
+        `probability` is the model's for that token, and `confidence` for its best, which may be another.
+        """
         return 0

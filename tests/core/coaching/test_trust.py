@@ -1,6 +1,7 @@
 """How sure the model was decides what becomes of its calls, where the question's words say little."""
 
 from dataclasses import replace
+from typing import Literal
 
 import pytest
 
@@ -9,12 +10,16 @@ from support.toy import IDS, ToyTokenizer, write
 from tabcall.decode.local import LocalModel
 
 
-def tide(harbour: str):
+def tide(harbour: str | list[str]):
     """Look up the tides."""
 
 
 def tide_height(harbour: str):
     """Look up the tides."""
+
+
+def depth(unit: Literal["metres", "feet"]):
+    """Sound the water."""
 
 
 class Waverer(Ranker):
@@ -36,13 +41,28 @@ def briefed(stepper):
 
 @pytest.mark.parametrize(
     ("value", "guesses", "stands"),
-    [("Cork", False, True), ("Cork", True, False), ("Cork and around", True, True)],
-    ids=["a sure fact", "a guessed fact", "one wording of a phrase"],
+    [
+        ("Cork", False, True),
+        ("Cork", True, False),
+        ("Cork and around", True, True),
+        (["Cork and around"], True, True),
+        ("Cork附近所有的港口", True, True),
+    ],
+    ids=["a sure fact", "a guessed fact", "a phrase", "a list of phrases", "a phrase without spaces"],
 )
-async def test_a_guessed_value_speaks_against_its_call(value, guesses, stands):
+@pytest.mark.parametrize(("model", "question"), [(coached, "When is Cork wet?"), (briefed, "Check Cork.")])
+async def test_a_guessed_fact_speaks_against_its_call(model, question, value, guesses, stands):
     call = ("tide", {"harbour": value})
-    written = await write(coached(Waverer([call], "Early.", guesses=guesses)), "When is Cork wet?", [tide])
+    written = await write(model(Waverer([call], "Early.", guesses=guesses)), question, [tide])
     assert written.calls == [call] * stands
+
+
+@pytest.mark.parametrize("wanted", ["metres", "Feet"])
+@pytest.mark.parametrize("model", [coached, briefed])
+async def test_a_value_that_was_put_right_is_no_guess(model, wanted):
+    first, right = (("depth", {"unit": unit}) for unit in (wanted, "feet"))
+    written = await write(model(Ranker([first], [right], "Deep.")), "How deep, in feet?", [depth])
+    assert written.calls == [right]
 
 
 @pytest.mark.parametrize(("tool", "stands"), [(tide, True), (tide_height, False)])

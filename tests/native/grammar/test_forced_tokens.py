@@ -63,4 +63,4 @@ def test_forced_tokens_are_those_of_any_calls_that_may_follow(tokenizer, tmp_pat
             taken = forced or tokens[:1]
             cursor, tokens = guide.follow(cursor, taken), tokens[len(taken) :]
             saved += len(forced)
-    assert saved > 3000
+    assert saved > 6000
