@@ -34,14 +34,16 @@ class Regrets:
         facts = [key for key, value in copied.items() if not _PHRASE.search(value)]
         sure = min(max(probability, 1e-3), 1 - 1e-3)
         name, fit = stems(call.tool), self._weights.odds
+        shared = name & evidence.words
+        likelihood = prod(likelihoods.get(key, 1) for key in facts)
         odds = (
             fit.base
             + fit.sure * log(sure / (1 - sure))
-            + fit.name * len(name & evidence.words) / max(len(name), 1)
-            + fit.near * (set() < name & evidence.words < name)
+            + fit.name * len(shared) / max(len(name), 1)
+            + fit.near * (0 < len(shared) < len(name))
             + fit.used * min(len(evidence.mentions) - len(evidence.left([call]).mentions), 3)
             + fit.unsaid * unsaid / max(len(copied), 1)
-            - fit.guessed * log(max(prod(likelihoods.get(key, 1) for key in facts), exp(-2)))
+            + fit.guessed * -log(max(likelihood, exp(-2)))
             + fit.asks * bool(facts and _ASKS.match(evidence.question))
         )
         return f"It began a call to {call.tool}, which fits the question too little." if odds < 0 else None
