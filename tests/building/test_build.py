@@ -69,7 +69,7 @@ def test_the_lock_file_lists_each_wheel_and_the_core_is_unchanged_but_precompile
     for name, path in paths.items():
         assert hashlib.sha256(path.read_bytes()).hexdigest() == packages[name]["sha256"]
         assert set(packages[name]["depends"]) <= set(packages)
-    assert len(packages) == len(python["wheels"]) + 1
+    assert (len(packages), python["wheels"]) == (len(python["core"]), [])
     assert "pydantic/main.pyc" in read_zip(paths["pydantic"])
     core = read_zip(paths["tabcall"])
     assert core["tabcall/agent.py"] == Path(tabcall.agent.__file__).read_bytes()

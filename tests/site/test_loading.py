@@ -52,7 +52,8 @@ def test_passing_faults_are_retried_and_a_return_visit_downloads_nothing(page, h
     assert load(page, host.url) is None
     assert [path for path in host.requests if not path.endswith((".html", ".js", "site.json"))] == []
 
-    assert page.evaluate("module.storedBytes()") == page.evaluate("module.site()")["bytes"]
+    snapshot = page.evaluate(STORED)["python.snapshot"]
+    assert page.evaluate("module.storedBytes()") == page.evaluate("module.site()")["bytes"] + snapshot
     page.evaluate("module.freeStorage()")
     assert (page.evaluate("module.storedBytes()"), works(page)) == (0, True)
 
@@ -131,7 +132,7 @@ def test_on_plain_http_hashes_are_still_checked_and_stop_still_works(page, host,
 def large_host(bare_site, tmp_path):
     """A host whose site is just large enough to ask about, since it lists one wheel many times."""
     layout = read_layout(bare_site)
-    layout["python"]["companions"] = {f"{n}.py": layout["python"]["micropip"] for n in range(40)}
+    layout["python"]["companions"] = {f"{n}.py": layout["python"]["core"][0] for n in range(40)}
     for entry in bare_site.iterdir():
         (tmp_path / entry.name).symlink_to(entry)
     (tmp_path / "site.json").unlink()

@@ -45,7 +45,7 @@ def page_wheels(wanted: Sequence[tuple[str, str]] = (), added: Sequence[Wheel] =
     core = Resolver(lock | {"packages": {}}, pyodide, [*packed, _pure_markupsafe()]).resolve(ours)
     exact = [(f"{wheel.name}=={wheel.version}", "--wheel") for wheel in added]
     chosen = Resolver(lock, pyodide, [*core.values(), *added]).resolve([*ours, *exact, *wanted])
-    lean = [wheel for wheel in chosen.values() if wheel.name in core]
+    lean = [replace(wheel, is_core=True) for wheel in chosen.values() if wheel.name in core]
     # Others' packages may read their own sources, so they keep them.
     whole = [wheel for wheel in chosen.values() if wheel.name not in core]
     return _precompiled(lean, keep_sources=False) + _precompiled(whole, keep_sources=True)
@@ -64,7 +64,7 @@ def own_wheels() -> list[Wheel]:
         write_wheel(folder, "tabcall_worker", ours, glue, entry_points=entry_points)
 
     folder = cached("core", [compiled.read_bytes(), ours, *pins()], write)
-    return [Wheel.read(path) for path in sorted(folder.iterdir())]
+    return [replace(Wheel.read(path), is_core=True) for path in sorted(folder.iterdir())]
 
 
 def own_code() -> Path:

@@ -102,7 +102,7 @@ class Site:
     def _add_python(self, apps: Apps) -> dict[str, Any]:
         folder, pyodide = self._pyodide
         placed = [(wheel, self._assets.add(wheel.path)) for wheel in (*apps.wheels, *own_wheels())]
-        wheels = {wheel.name: asset for wheel, asset in placed}
+        major, minor, *_ = kit.pyodide_lock()["info"]["python"].split(".")
         with TemporaryDirectory() as scratch:
             companions = {
                 name: self._assets.add(write_zip(Path(scratch, f"{Path(name).stem}-files.zip"), files))
@@ -115,8 +115,9 @@ class Site:
             "script": pyodide["pyodide.asm.mjs"],
             "wasm": pyodide["pyodide.asm.wasm"],
             "library": pyodide["python_stdlib.zip"],
-            "micropip": wheels.pop("micropip"),
-            "wheels": list(wheels.values()),
+            "packages": f"/lib/python{major}.{minor}/site-packages",
+            "core": [asset for wheel, asset in placed if wheel.is_core],
+            "wheels": [asset for wheel, asset in placed if not wheel.is_core],
             "companions": companions,
         }
 

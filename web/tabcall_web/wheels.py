@@ -25,6 +25,8 @@ class Wheel:
     tags: frozenset[Tag]
     requires: tuple[Requirement, ...]
     imports: frozenset[str]
+    is_core: bool = False
+    """Whether tabcall itself needs it, whatever the app."""
 
     @classmethod
     def read(cls, path: Path) -> Self:

@@ -18,12 +18,14 @@ const REPORT_EVERY_MS = 100;
 /** A download that went wrong in a way that we can name. */
 class BadResponse extends Error {}
 
+export async function digestOf(bytes: Bytes): Promise<string> {
+  return bytesToHex(
+    isSecureContext ? new Uint8Array(await crypto.subtle.digest("SHA-256", bytes)) : sha256(bytes),
+  );
+}
+
 async function isIntact(asset: Asset, bytes: Bytes): Promise<boolean> {
-  if (bytes.length !== asset.size) return false;
-  const digest = isSecureContext
-    ? new Uint8Array(await crypto.subtle.digest("SHA-256", bytes))
-    : sha256(bytes);
-  return bytesToHex(digest) === asset.sha256;
+  return bytes.length === asset.size && (await digestOf(bytes)) === asset.sha256;
 }
 
 export class Downloader {

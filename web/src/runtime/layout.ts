@@ -63,7 +63,11 @@ export interface Layout {
     script: Asset;
     wasm: Asset;
     library: Asset;
-    micropip: Asset;
+    /** Where packages go in Python's file system. */
+    packages: string;
+    /** The wheels of tabcall and of what it needs. */
+    core: Asset[];
+    /** Those that the apps add. */
     wheels: Asset[];
     /** Zip files with the local modules and data of apps, by the `file_name` of each. */
     companions: Record<string, Asset>;
@@ -97,8 +101,8 @@ export function siteUpdated(): Error {
 }
 
 export function pythonAssets({ python, bundle }: Layout): Asset[] {
-  const { script, wasm, library, micropip, wheels, companions } = python;
-  return [script, wasm, library, micropip, ...wheels, ...Object.values(companions), bundle.tokenizer];
+  const { script, wasm, library, core, wheels, companions } = python;
+  return [script, wasm, library, ...core, ...wheels, ...Object.values(companions), bundle.tokenizer];
 }
 
 /** What either device needs. WebAssembly's engine is among them, so that falling back needs no network. */

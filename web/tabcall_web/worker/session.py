@@ -9,7 +9,6 @@ import traceback
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
 from urllib.request import build_opener, install_opener
@@ -52,10 +51,6 @@ class Session:
         self.model = LocalModel(
             Card(**json.loads(card)), PageTokenizer(engine), PageStepper(engine), format=format
         )
-
-    def idle(self) -> None:
-        """Import what the first call will need, at a moment when nobody is waiting."""
-        import_module("tabcall.tools.validation")
 
     def replace_files(self, entries: Any) -> str | None:
         """Takes a JavaScript array of `Entries`, and gives a fault as `perform` does."""

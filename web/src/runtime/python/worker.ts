@@ -16,7 +16,6 @@ import { loadTokenizer } from "./tokenizer";
 /** `tabcall_worker.session.Session`. */
 interface Session {
   attach(card: string, format: string | undefined, engine: object): void;
-  idle(): void;
   /** Resolves to the JSON of a `Fault`, if there was one. */
   perform(job: number, verb: Verb, request: string): Promise<string | undefined>;
   cancel(job: number): void;
@@ -90,7 +89,6 @@ const verbs: PythonWorker = {
   attach() {
     try {
       attach();
-      setTimeout(() => session.idle());
     } catch (error) {
       console.error(error);
       throw explain("LoadError", "reading the model's tokenizer", error);
