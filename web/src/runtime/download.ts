@@ -2,12 +2,12 @@
 
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
+import { type Bytes, read, write } from "./checked";
 import { failure } from "./failure";
 import { type Asset, fetchLayout, nameOf, siteUpdated } from "./layout";
 import type { Setup, Supervisor } from "./protocol";
 import { openStore } from "./store";
 
-export type Bytes = Uint8Array<ArrayBuffer>;
 export type BytesOf = (asset: Asset) => Bytes;
 
 const AT_ONCE = 3;
@@ -18,14 +18,12 @@ const REPORT_EVERY_MS = 100;
 /** A download that went wrong in a way that we can name. */
 class BadResponse extends Error {}
 
-export async function digestOf(bytes: Bytes): Promise<string> {
-  return bytesToHex(
-    isSecureContext ? new Uint8Array(await crypto.subtle.digest("SHA-256", bytes)) : sha256(bytes),
-  );
-}
-
 async function isIntact(asset: Asset, bytes: Bytes): Promise<boolean> {
-  return bytes.length === asset.size && (await digestOf(bytes)) === asset.sha256;
+  if (bytes.length !== asset.size) return false;
+  const digest = isSecureContext
+    ? new Uint8Array(await crypto.subtle.digest("SHA-256", bytes))
+    : sha256(bytes);
+  return bytesToHex(digest) === asset.sha256;
 }
 
 export class Downloader {
@@ -48,26 +46,14 @@ export class Downloader {
   async #get(asset: Asset): Promise<Bytes> {
     const key = this.setup.root + asset.path;
     const store = await openStore(this.setup.root);
-    let bytes = await this.#stored(store, key);
-    if (!bytes || !(await isIntact(asset, bytes))) {
+    let [bytes, isSound] = await read(store, key, asset.sha256);
+    // What the service worker stored has no checksum.
+    if (!bytes || !(isSound || (await isIntact(asset, bytes)))) {
       bytes = (await this.#picked(asset)) ?? (await this.#fetchPatiently(asset, store !== undefined));
-      const type = asset.path.endsWith(".css") ? "text/css" : "text/javascript"; // Nothing else is read by type.
-      const headers = { "Content-Length": `${asset.size}`, "Content-Type": type };
-      // `put` is atomic, so a full disk or a closed tab leaves no half of a file.
-      const saving = store?.put(key, new Response(bytes, { headers })) ?? Promise.reject();
-      await saving.catch(() => this.report.notStored());
+      if (!(await write(store, key, asset.sha256, bytes))) this.report.notStored();
     }
     this.report.downloaded(asset.path, asset.size);
     return bytes;
-  }
-
-  async #stored(store: Cache | undefined, key: string): Promise<Bytes | undefined> {
-    try {
-      const response = await store?.match(key);
-      return response && new Uint8Array(await response.arrayBuffer());
-    } catch {
-      return undefined; // The browser evicted it while we read.
-    }
   }
 
   async #picked(asset: Asset): Promise<Bytes | undefined> {

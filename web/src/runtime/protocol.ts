@@ -61,7 +61,7 @@ export type Verb = "define" | "warm" | "run" | "complete" | "generate" | "prefil
 export interface PythonWorker {
   /** `interrupt` is shared memory, where the page has any: a signal's number, then the job it is for. */
   boot(setup: Setup, model: MessagePort, frames: MessagePort, interrupt: Int32Array | null): Promise<void>;
-  /** Makes the core's model, on the tokenizer and the model worker. */
+  /** Gives the core's model the tokenizer and the model worker. */
   attach(): void;
   perform(job: number, verb: Verb, request: string): Promise<void>;
   cancel(job: number): void;

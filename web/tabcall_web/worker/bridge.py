@@ -4,7 +4,8 @@ import json
 from collections.abc import Awaitable, Mapping, Sequence
 from typing import Any, Literal, Protocol
 
-from tabcall.decode.seam import Scores
+from tabcall.decode.local import LocalModel
+from tabcall.decode.seam import Card, Scores
 
 Question = Literal["approve", "tool"]
 
@@ -27,7 +28,6 @@ class Engine(Protocol):
     context: int
 
     def encode(self, text: str) -> Buffer: ...
-    def vocabulary(self) -> str: ...
     def step(self, start: int, tokens: str, keep: int) -> Awaitable[Rows]: ...
     def logits(self, row: int, ids: str) -> Awaitable[Buffer]: ...
 
@@ -52,25 +52,38 @@ class Page(Protocol):
     def interrupted_job(self) -> int: ...
 
 
+class PageModel(LocalModel):
+    """It is made for the snapshot, which holds nothing of JavaScript's, so each start gives it an engine."""
+
+    def __init__(self, card: str, format: str | None, vocabulary: str) -> None:
+        self._tokenizer, self._stepper = PageTokenizer(vocabulary), PageStepper()
+        super().__init__(Card(**json.loads(card)), self._tokenizer, self._stepper, format=format)
+
+    def attach(self, engine: Engine) -> None:
+        self._tokenizer.engine = self._stepper.engine = engine
+        self._stepper.context = engine.context
+
+
 class PageTokenizer:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    engine: Engine
+
+    def __init__(self, vocabulary: str) -> None:
+        self._vocabulary = vocabulary
 
     def encode(self, text: str) -> list[int]:
-        return _listed(self._engine.encode(text))
+        return _listed(self.engine.encode(text))
 
     def vocabulary(self) -> Mapping[str, int]:
-        vocabulary: dict[str, int] = json.loads(self._engine.vocabulary())
+        vocabulary: dict[str, int] = json.loads(self._vocabulary)
         return vocabulary
 
 
 class PageStepper:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self.context = engine.context
+    engine: Engine
+    context: int
 
     async def step(self, start: int, tokens: Sequence[int], keep: int) -> list[Scores]:
-        rows = await self._engine.step(start, json.dumps(list(tokens)), keep)
+        rows = await self.engine.step(start, json.dumps(list(tokens)), keep)
         ids, logits = _listed(rows.ids), _listed(rows.logits)
         width = len(ids) // keep
         return [
@@ -79,7 +92,7 @@ class PageStepper:
         ]
 
     async def logits(self, row: int, ids: Sequence[int]) -> list[float]:
-        return _listed(await self._engine.logits(row, json.dumps(list(ids))))
+        return _listed(await self.engine.logits(row, json.dumps(list(ids))))
 
 
 def _listed(buffer: Buffer) -> list[Any]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import random
 import signal
 import sys
 import time
@@ -14,15 +15,13 @@ from typing import Any, Self
 from urllib.request import build_opener, install_opener
 
 from tabcall import Agent, App, completions
-from tabcall.decode.local import LocalModel
-from tabcall.decode.seam import Card
 from tabcall.errors import TabcallError
 from tabcall.events import CallRunning, Replied, Result, ToolResult
 from tabcall.model import Model
 from tabcall.wire import dump_event, load_request
 
 from .apps import Apps, describe
-from .bridge import Engine, Page, PageStepper, PageTokenizer
+from .bridge import Page
 from .runs import Order, dump_result
 from .sleeping import stoppable
 from .urls import BrowserHandler
@@ -30,27 +29,20 @@ from .workspace import Workspace
 
 
 class Session:
-    model: Model
-    name: str
-
-    def __init__(self, page: Page, apps: Apps, workspace: Workspace) -> None:
-        self._page, self._apps, self._workspace = page, apps, workspace
+    def __init__(self, page: Page, model: Model, apps: Apps, workspace: Workspace) -> None:
+        self._page, self.model, self._apps, self._workspace = page, model, apps, workspace
         self._tasks: dict[int, asyncio.Task[Any]] = {}
         self._in_app_code: set[int] = set()
 
     @classmethod
-    def in_pyodide(cls, page: Page) -> Self:
+    def in_pyodide(cls, page: Page, model: Model) -> Self:
+        random.seed()  # The snapshot would have each visit draw the same numbers.
         sys.path.remove("")  # Or a file that the user drops into the working folder could be imported.
-        session = cls(page, Apps(Path("/apps")), Workspace(Path("/workspace")))
+        session = cls(page, model, Apps(Path("/apps")), Workspace(Path("/workspace")))
         signal.signal(signal.SIGINT, lambda *_: session.interrupt(page.interrupted_job()))
         time.sleep = stoppable(time.sleep)
         install_opener(build_opener(BrowserHandler(page)))
         return session
-
-    def attach(self, card: str, format: str | None, engine: Engine) -> None:
-        self.model = LocalModel(
-            Card(**json.loads(card)), PageTokenizer(engine), PageStepper(engine), format=format
-        )
 
     def replace_files(self, entries: Any) -> str | None:
         """Takes a JavaScript array of `Entries`, and gives a fault as `perform` does."""

@@ -1,8 +1,8 @@
 /** Starts Pyodide from bytes that are already here, with the core's packages in place. */
 
-import { unzipSync } from "fflate";
 import { loadPyodide, type PyodideAPI, type PyodideConfig } from "pyodide";
-import { type Bytes, type BytesOf, moduleAddress } from "../download";
+import type { Bytes } from "../checked";
+import { type BytesOf, moduleAddress } from "../download";
 import { nameOf } from "../layout";
 import type { Setup } from "../protocol";
 
@@ -30,14 +30,15 @@ async function loadFrom(files: Map<string, Bytes>, options: PyodideConfig): Prom
   }
 }
 
-export async function prepareBoot({ root, layout }: Setup, bytesOf: BytesOf): Promise<Boot> {
-  const { folder, lock, script, wasm, library, core, packages } = layout.python;
+export async function prepareBoot(
+  { root, layout }: Setup,
+  bytesOf: BytesOf,
+  core: Record<string, Bytes>,
+): Promise<Boot> {
+  const { folder, lock, script, wasm, library, packages } = layout.python;
   const indexURL = root + folder;
   const { default: createModule } = await import(moduleAddress(bytesOf(script)));
-  const unpacked = core
-    .flatMap((wheel) => Object.entries(unzipSync(bytesOf(wheel))))
-    .filter(([name]) => !name.endsWith("/"))
-    .map(([name, bytes]) => [`${packages}/${name}`, bytes as Bytes] as const);
+  const unpacked = Object.entries(core).map(([name, bytes]) => [`${packages}/${name}`, bytes] as const);
   // Linked before Python starts, they are at the same addresses each time, as a snapshot needs.
   const dynamicLibraries = unpacked.map(([path]) => path).filter((path) => path.endsWith(".so"));
   const files = new Map([

@@ -3,7 +3,7 @@ import type { BytesOf } from "../download";
 import { nameOf } from "../layout";
 import type { Setup } from "../protocol";
 import { prepareBoot } from "./boot";
-import { snapshotFor } from "./snapshot";
+import { coreFiles, coreMemory } from "./snapshot";
 
 const INSTALL = `
 import shutil
@@ -16,9 +16,8 @@ shutil.rmtree("/wheels")
 /** Pyodide with the core imported, the apps' wheels installed, and each app's companions under `/apps`. */
 export async function startInterpreter(setup: Setup, bytesOf: BytesOf): Promise<PyodideAPI> {
   const { wheels, companions } = setup.layout.python;
-  const boot = await prepareBoot(setup, bytesOf);
-  const pyodide = await boot({ _loadSnapshot: await snapshotFor(setup, boot) });
-  pyodide.runPython("import random; random.seed()"); // Or each visit would draw the same numbers.
+  const boot = await prepareBoot(setup, bytesOf, await coreFiles(setup, bytesOf));
+  const pyodide = await boot({ _loadSnapshot: await coreMemory(setup, bytesOf, boot) });
   if (wheels.length) {
     pyodide.FS.mkdir("/wheels");
     for (const wheel of wheels) pyodide.FS.writeFile(`/wheels/${nameOf(wheel)}`, bytesOf(wheel));

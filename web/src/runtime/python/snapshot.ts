@@ -1,40 +1,57 @@
-/** Python's memory once it has imported the core. A first visit makes it, and every start restores it. */
+/** What a first visit works out and later ones read: the core's files, and Python's memory after importing them. */
 
-import { type Bytes, digestOf } from "../download";
+import { unzipSync, zipSync } from "fflate";
+import { type Bytes, read, write } from "../checked";
+import type { BytesOf } from "../download";
 import type { Setup } from "../protocol";
 import { openStore } from "../store";
 import type { Boot } from "./boot";
 
-const IMPORTS = "import tabcall_worker.session, tabcall.tools.validation";
+const PREPARE = `
+import tabcall.tools.validation, tabcall_worker.session
+from tabcall_worker.bridge import PageModel
 
-/** Of the memory itself, and of all that it depends on: the code, and what Python asks the browser once. */
-async function sealOf({ layout }: Setup, memory: Bytes): Promise<string> {
-  const { folder, core } = layout.python;
+def prepare(*described):
+    global model
+    model = PageModel(*described)
+
+prepare
+`;
+
+/** The store has one of each `name`. It holds for one build, and for what Python asks the browser only once. */
+async function remembered({ root, layout }: Setup, name: string, make: () => Promise<Bytes>): Promise<Bytes> {
   const browser = [navigator.userAgent, navigator.language, Intl.DateTimeFormat().resolvedOptions().timeZone];
-  const parts = [await digestOf(memory), layout.scripts.folder, folder, core, browser];
-  return digestOf(new TextEncoder().encode(JSON.stringify(parts)));
+  const origin = JSON.stringify([
+    layout.scripts.folder,
+    layout.python.folder,
+    layout.python.core,
+    layout.bundle,
+    browser,
+  ]);
+  const store = await openStore(root);
+  const [stored, isSound] = await read(store, root + name, origin);
+  if (stored && isSound) return stored;
+  const made = await make();
+  await write(store, root + name, origin, made); // Without room for it, the next start is only slower.
+  return made;
 }
 
-/** This interpreter sees JavaScript through proxies, so it serves for nothing else. */
-async function make(boot: Boot): Promise<Bytes> {
-  const pyodide = await boot({ _makeSnapshot: true });
-  pyodide.runPython(IMPORTS);
-  return pyodide.makeMemorySnapshot() as Bytes;
+/** The files of the core's wheels, by their paths in them. */
+export async function coreFiles(setup: Setup, bytesOf: BytesOf): Promise<Record<string, Bytes>> {
+  const inflated = await remembered(setup, "python-files.zip", async () => {
+    const files = setup.layout.python.core.map((wheel) => unzipSync(bytesOf(wheel)));
+    return zipSync(Object.assign({}, ...files), { level: 0 }) as Bytes;
+  });
+  return unzipSync(inflated, { filter: ({ name }) => !name.endsWith("/") }) as Record<string, Bytes>;
 }
 
-export async function snapshotFor(setup: Setup, boot: Boot): Promise<Bytes> {
-  const [store, key] = [await openStore(setup.root), `${setup.root}python.snapshot`];
-  try {
-    const stored = await store?.match(key);
-    const memory = stored && new Uint8Array(await stored.arrayBuffer());
-    if (memory && stored.headers.get("Seal") === (await sealOf(setup, memory))) return memory;
-  } catch {
-    // The browser evicted it while we read.
-  }
-  const memory = await make(boot);
-  // Without room for it, the next start is only slower.
-  await store
-    ?.put(key, new Response(memory, { headers: { Seal: await sealOf(setup, memory) } }))
-    .catch(() => {});
-  return memory;
+/** With the core imported, and its `PageModel` in the global `model`. */
+export function coreMemory(setup: Setup, bytesOf: BytesOf, boot: Boot): Promise<Bytes> {
+  return remembered(setup, "python-memory.bin", async () => {
+    const pyodide = await boot({ _makeSnapshot: true }); // It sees JavaScript through proxies, so it is not kept.
+    const { card, format, tokenizer } = setup.layout.bundle;
+    const { vocab } = JSON.parse(new TextDecoder().decode(bytesOf(tokenizer))).model;
+    pyodide.runPython(PREPARE)(JSON.stringify(card), format ?? undefined, JSON.stringify(vocab));
+    return pyodide.makeMemorySnapshot() as Bytes;
+  });
 }

@@ -22,13 +22,11 @@ function splitAsRustDoes(splitter: Splitter | null): void {
   }
 }
 
-/** `tabcall.decode.seam.Tokenizer`, from the text of a bundle's `tokenizer.json`. */
-export function loadTokenizer(json: string): { encode(text: string): Int32Array; vocabulary(): string } {
-  const definition = JSON.parse(json);
-  const tokenizer = new Tokenizer(definition, {});
+/** From the text of a bundle's `tokenizer.json`. */
+export function loadTokenizer(json: string): { encode(text: string): Int32Array } {
+  const tokenizer = new Tokenizer(JSON.parse(json), {});
   splitAsRustDoes(tokenizer.pre_tokenizer as Splitter | null);
   return {
     encode: (text) => Int32Array.from(tokenizer.encode(text, { add_special_tokens: false }).ids),
-    vocabulary: () => JSON.stringify(definition.model.vocab),
   };
 }

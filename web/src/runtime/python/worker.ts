@@ -15,7 +15,6 @@ import { loadTokenizer } from "./tokenizer";
 
 /** `tabcall_worker.session.Session`. */
 interface Session {
-  attach(card: string, format: string | undefined, engine: object): void;
   /** Resolves to the JSON of a `Fault`, if there was one. */
   perform(job: number, verb: Verb, request: string): Promise<string | undefined>;
   cancel(job: number): void;
@@ -75,12 +74,11 @@ const verbs: PythonWorker = {
       watchForFatalErrors(pyodide);
       const folders = { sandbox: root + layout.sandbox.folder, pyodide: root + layout.python.folder };
       pyodide.registerJsModule("tabcall_frames", sandboxes(frames, folders));
-      session = pyodide.pyimport("tabcall_worker.session").Session.in_pyodide(pageFor(interrupt));
+      const pageModel = pyodide.globals.get("model");
+      session = pyodide.pyimport("tabcall_worker.session").Session.in_pyodide(pageFor(interrupt), pageModel);
       if (interrupt) pyodide.setInterruptBuffer(interrupt);
       const tokenizer = new TextDecoder().decode(bytesOf(layout.bundle.tokenizer));
-      const { card, format } = layout.bundle;
-      attach = () =>
-        session.attach(JSON.stringify(card), format ?? undefined, engineFor(setup, tokenizer, model));
+      attach = () => pageModel.attach(engineFor(setup, tokenizer, model));
     } catch (error) {
       console.error(error);
       throw explain("LoadError", "starting Python", error);
