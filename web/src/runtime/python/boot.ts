@@ -30,6 +30,12 @@ async function loadFrom(files: Map<string, Bytes>, options: PyodideConfig): Prom
   }
 }
 
+function writeFiles({ FS, PATH }: PyodideAPI, files: [string, Bytes][]): void {
+  for (const folder of new Set<string>(files.map(([path]) => PATH.dirname(path)))) FS.mkdirTree(folder);
+  for (const [path, bytes] of files) FS.writeFile(path, bytes, { canOwn: true });
+}
+
+/** `core` holds the files of the core's wheels, by their paths in them. */
 export async function prepareBoot(
   { root, layout }: Setup,
   bytesOf: BytesOf,
@@ -38,12 +44,15 @@ export async function prepareBoot(
   const { folder, lock, script, wasm, library, packages } = layout.python;
   const indexURL = root + folder;
   const { default: createModule } = await import(moduleAddress(bytesOf(script)));
-  const unpacked = Object.entries(core).map(([name, bytes]) => [`${packages}/${name}`, bytes] as const);
+  const installed = Object.entries(core).map(([name, bytes]): [string, Bytes] => [
+    `${packages}/${name}`,
+    bytes,
+  ]);
   // Linked before Python starts, they are at the same addresses each time, as a snapshot needs.
-  const dynamicLibraries = unpacked.map(([path]) => path).filter((path) => path.endsWith(".so"));
+  const dynamicLibraries = installed.map(([path]) => path).filter((path) => path.endsWith(".so"));
   const files = new Map([
     ...[wasm, library].map((asset) => [indexURL + nameOf(asset), bytesOf(asset)] as const),
-    ...unpacked.map(([path, bytes]) => [indexURL + path, bytes] as const),
+    ...installed.map(([path, bytes]) => [indexURL + path, bytes] as const),
   ]);
   return async (options) => {
     const pyodide = await loadFrom(files, {
@@ -60,11 +69,7 @@ export async function prepareBoot(
       ...options,
     });
     // Not in `fsInit`: Pyodide would list them in an object that must be empty for a snapshot.
-    for (const [path, bytes] of unpacked) {
-      pyodide.FS.mkdirTree(pyodide.PATH.dirname(path));
-      pyodide.FS.writeFile(path, bytes, { canOwn: true });
-    }
-    pyodide.runPython("__import__('importlib').invalidate_caches()");
+    writeFiles(pyodide, installed);
     return pyodide;
   };
 }
