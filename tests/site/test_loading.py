@@ -8,6 +8,7 @@ from support.browser import OFF_LOOPBACK, tiny_bundle
 from support.hosting import Host
 from support.tabs import (
     QUESTION,
+    SNAPSHOT,
     ask,
     begin_loading,
     load,
@@ -52,7 +53,7 @@ def test_passing_faults_are_retried_and_a_return_visit_downloads_nothing(page, h
     assert load(page, host.url) is None
     assert [path for path in host.requests if not path.endswith((".html", ".js", "site.json"))] == []
 
-    snapshot = page.evaluate(STORED)["python.snapshot"]
+    snapshot = sum(page.evaluate(STORED)[name] for name in SNAPSHOT)
     assert page.evaluate("module.storedBytes()") == page.evaluate("module.site()")["bytes"] + snapshot
     page.evaluate("module.freeStorage()")
     assert (page.evaluate("module.storedBytes()"), works(page)) == (0, True)

@@ -1,4 +1,4 @@
-/** What a first visit works out and later ones read: the core's files, and Python's memory after importing them. */
+/** What a first visit works out and later ones read: the core's files, and Python's memory with them loaded. */
 
 import { unzipSync, zipSync } from "fflate";
 import { type Bytes, read, write } from "../checked";
@@ -18,16 +18,16 @@ def prepare(*described):
 prepare
 `;
 
-/** The store has one of each `name`. It holds for one build, and for what Python asks the browser only once. */
+/** What Python learns of the browser as it boots, and never asks again. */
+function surroundings(): unknown[] {
+  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  return [navigator.userAgent, navigator.language, timeZone, "Suspending" in WebAssembly];
+}
+
+/** The store has one of each `name`, which is made anew when anything but the apps has changed. */
 async function remembered({ root, layout }: Setup, name: string, make: () => Promise<Bytes>): Promise<Bytes> {
-  const browser = [navigator.userAgent, navigator.language, Intl.DateTimeFormat().resolvedOptions().timeZone];
-  const origin = JSON.stringify([
-    layout.scripts.folder,
-    layout.python.folder,
-    layout.python.core,
-    layout.bundle,
-    browser,
-  ]);
+  const { scripts, python, bundle } = layout;
+  const origin = JSON.stringify([scripts.folder, python.folder, python.core, bundle, surroundings()]);
   const store = await openStore(root);
   const [stored, isSound] = await read(store, root + name, origin);
   if (stored && isSound) return stored;
@@ -48,7 +48,8 @@ export async function coreFiles(setup: Setup, bytesOf: BytesOf): Promise<Record<
 /** With the core imported, and its `PageModel` in the global `model`. */
 export function coreMemory(setup: Setup, bytesOf: BytesOf, boot: Boot): Promise<Bytes> {
   return remembered(setup, "python-memory.bin", async () => {
-    const pyodide = await boot({ _makeSnapshot: true }); // It sees JavaScript through proxies, so it is not kept.
+    // This one sees JavaScript through proxies, so a first visit too runs on the restored copy.
+    const pyodide = await boot({ _makeSnapshot: true });
     const { card, format, tokenizer } = setup.layout.bundle;
     const { vocab } = JSON.parse(new TextDecoder().decode(bytesOf(tokenizer))).model;
     pyodide.runPython(PREPARE)(JSON.stringify(card), format ?? undefined, JSON.stringify(vocab));
