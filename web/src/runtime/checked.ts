@@ -7,9 +7,12 @@ export type Bytes = Uint8Array<ArrayBuffer>;
 /** The hasher copies what it is given, and never returns the memory. */
 const PIECE_BYTES = 1 << 16;
 
+let hasher: ReturnType<typeof xxhash> | undefined;
+
 /** `origin` says what the bytes were made from, so that they pass for nothing else. */
 async function checksum(bytes: Bytes, origin: string): Promise<string> {
-  const hash = (await xxhash()).create64().update(origin);
+  hasher ??= xxhash();
+  const hash = (await hasher).create64().update(origin);
   for (let at = 0; at < bytes.length; at += PIECE_BYTES) hash.update(bytes.subarray(at, at + PIECE_BYTES));
   return hash.digest().toString(16);
 }

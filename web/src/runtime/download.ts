@@ -36,16 +36,16 @@ export class Downloader {
   async all(assets: Asset[]): Promise<BytesOf> {
     const found = new Map<Asset, Bytes>();
     const waiting = assets.values();
+    const store = await openStore(this.setup.root);
     const work = async () => {
-      for (const asset of waiting) found.set(asset, await this.#get(asset));
+      for (const asset of waiting) found.set(asset, await this.#get(asset, store));
     };
     await Promise.all(Array.from({ length: AT_ONCE }, work));
     return (asset) => found.get(asset) as Bytes;
   }
 
-  async #get(asset: Asset): Promise<Bytes> {
+  async #get(asset: Asset, store: Cache | undefined): Promise<Bytes> {
     const key = this.setup.root + asset.path;
-    const store = await openStore(this.setup.root);
     let [bytes, isSound] = await read(store, key, asset.sha256);
     // What the service worker stored has no checksum.
     if (!bytes || !(isSound || (await isIntact(asset, bytes)))) {
