@@ -19,6 +19,7 @@ _LOOPBACK = "127.0.0.1"
 
 class _Handler(SimpleHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True  # Or each small file waits 40 ms for the acknowledgement of its headers.
     # Windows takes these from its registry, where they are often wrong.
     extensions_map = {".js": "text/javascript", ".css": "text/css", ".html": "text/html"}  # noqa: RUF012
 

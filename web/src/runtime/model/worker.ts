@@ -42,7 +42,9 @@ async function withFiles<T>(setup: Setup, assets: Asset[], use: Use<T>): Promise
   const bytesOf = await downloaderFor(setup, main).all(assets);
   const result = await use(bytesOf);
   // The session has its own copy. Left to the collector, ours could stay for minutes.
-  for (const asset of assets) bytesOf(asset).buffer.transfer(0);
+  setTimeout(() => {
+    for (const asset of assets) bytesOf(asset).buffer.transfer(0);
+  });
   return result;
 }
 
