@@ -4,8 +4,19 @@ import json
 
 import pytest
 
+from support.browser import tiny_bundle
 from support.hosting import Host
-from support.tabs import SNAPSHOT, ask, load, multiply_as, read_layout, tool_results
+from support.tabs import (
+    SNAPSHOT,
+    ask,
+    begin_loading,
+    load,
+    multiply_as,
+    notice_kinds,
+    read_layout,
+    tool_results,
+)
+from tabcall_web import build_site
 
 REPORT = multiply_as(
     """import random, sys
@@ -71,3 +82,32 @@ def test_a_deployment_of_another_model_gets_another_snapshot(page, bare_site, tm
         (tmp_path / "site.json").unlink()
         (tmp_path / "site.json").write_text(json.dumps(layout))
         assert visit(page, host)["made"] != first["made"]
+
+
+@pytest.mark.full
+def test_the_snapshot_gives_way_to_the_model_when_there_is_no_room_for_both(page, host):
+    shard, held = read_layout(host.folder)["bundle"]["weights"][0], []
+    page.context.route(f"**/{shard['path']}", lambda route: held.append(route))
+    page.goto(f"{host.url}blank.html")
+    begin_loading(page)
+    page.evaluate("async (name) => { while (!(await caches.match(name)) && !outcome); }", SNAPSHOT[1])
+    room = page.evaluate("async () => (await navigator.storage.estimate()).usage") + shard["size"] // 2
+    quota = {"origin": host.url.rstrip("/"), "quotaSize": room}
+    page.context.new_cdp_session(page).send("Storage.overrideQuotaForOrigin", quota)
+    held[0].continue_()
+    assert (page.wait_for_function("outcome").json_value(), notice_kinds(page)) == ({"fault": None}, [])
+    assert page.evaluate("async (path) => Boolean(await caches.match(path))", shard["path"])
+    assert not page.evaluate("async (name) => Boolean(await caches.match(name))", SNAPSHOT[1])
+
+
+@pytest.mark.full
+def test_the_cores_packages_and_an_apps_own_know_of_each_other(page, tmp_path):
+    body = """import jsonschema, micropip
+return ["idn-hostname" in jsonschema.FormatChecker.checkers, {"idna", "pydantic"} <= set(micropip.list())]"""
+    (app := tmp_path / "app.py").write_text(
+        f"# /// script\n# dependencies = ['idna']\n# ///\n{multiply_as('return a * b')['source']}"
+    )
+    build_site(tmp_path / "site", [app], tiny_bundle(), page=False, link=True)
+    with Host(tmp_path / "site") as host:
+        assert load(page, host.url) is None
+        assert json.loads(tool_results(ask(page, app=multiply_as(body)))[0]) == [True, True]

@@ -17,7 +17,7 @@ async function checksum(bytes: Bytes, origin: string): Promise<string> {
   return hash.digest().toString(16);
 }
 
-/** Whether there was room. `put` is atomic, so a full disk or a closed tab leaves no half of a file. */
+/** Whether it was stored. `put` is atomic, so a full disk or a closed tab leaves no half of a file. */
 export async function write(
   store: Cache | undefined,
   key: string,

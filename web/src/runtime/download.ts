@@ -6,7 +6,7 @@ import { type Bytes, read, write } from "./checked";
 import { failure } from "./failure";
 import { type Asset, fetchLayout, nameOf, siteUpdated } from "./layout";
 import type { Setup, Supervisor } from "./protocol";
-import { openStore } from "./store";
+import { openStore, SNAPSHOT } from "./store";
 
 export type BytesOf = (asset: Asset) => Bytes;
 
@@ -50,10 +50,18 @@ export class Downloader {
     // What the service worker stored has no checksum.
     if (!bytes || !(isSound || (await isIntact(asset, bytes)))) {
       bytes = (await this.#picked(asset)) ?? (await this.#fetchPatiently(asset, store !== undefined));
-      if (!(await write(store, key, asset.sha256, bytes))) this.report.notStored();
+      await this.#keep(asset, bytes, store);
     }
     this.report.downloaded(asset.path, asset.size);
     return bytes;
+  }
+
+  async #keep({ path, sha256 }: Asset, bytes: Bytes, store: Cache | undefined): Promise<void> {
+    const { root } = this.setup;
+    const save = () => write(store, root + path, sha256, bytes);
+    if (await save()) return;
+    await Promise.allSettled(Object.values(SNAPSHOT).map((name) => store?.delete(root + name)));
+    if (!(await save())) this.report.notStored();
   }
 
   async #picked(asset: Asset): Promise<Bytes | undefined> {

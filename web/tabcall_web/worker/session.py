@@ -37,7 +37,7 @@ class Session:
     @classmethod
     def in_pyodide(cls, page: Page, model: Model) -> Self:
         random.seed()  # The snapshot would have each visit draw the same numbers.
-        # Or a file that the user drops into the working folder could be imported.
+        # Each boot adds "", by which a file that the user drops into the working folder could be imported.
         sys.path[:] = filter(None, sys.path)
         session = cls(page, model, Apps(Path("/apps")), Workspace(Path("/workspace")))
         signal.signal(signal.SIGINT, lambda *_: session.interrupt(page.interrupted_job()))
