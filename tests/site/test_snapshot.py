@@ -63,7 +63,7 @@ def test_a_visitor_who_has_travelled_gets_the_new_time_zone(page, host):
 @pytest.mark.full
 def test_one_flipped_bit_in_the_store_has_that_file_made_or_fetched_again(page, host):
     first = visit(page, host)
-    files, memory = SNAPSHOT
+    files, memory, _ = SNAPSHOT
     shard = read_layout(host.folder)["bundle"]["weights"][0]["path"]
     sound = [page.evaluate(BYTE, name) for name in (files, shard)]
     for name in files, memory, shard:

@@ -52,7 +52,7 @@ def test_both_tokenizers_give_the_same_ids(page, script, model):
     checkpoint, cases = Checkpoint.open(model()), texts()
     page.add_script_tag(content=script)
     encode = """([definition, texts]) => {
-      const {encode} = ours.loadTokenizer(definition);
+      const {encode} = ours.loadTokenizer(ours.prepareTokenizer(definition));
       return texts.map((text) => encode(text).join(" "));
     }"""
     in_page = [[*map(int, ids.split())] for ids in page.evaluate(encode, [checkpoint.plain_tokenizer, cases])]

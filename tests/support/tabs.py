@@ -5,7 +5,7 @@ from pathlib import Path
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 QUESTION = "What's 6 times 7?"
-SNAPSHOT = ("python-files.zip", "python-memory.bin")
+SNAPSHOT = ("python-files.zip", "python-memory.bin", "tokenizer-tables.json")
 
 _LOAD = """async (options) => {
   Object.assign(window, {progress: [], notices: [], asked: [], module: await import("./tabcall.js")});

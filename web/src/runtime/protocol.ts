@@ -62,7 +62,7 @@ export interface PythonWorker {
   /** `interrupt` is shared memory, where the page has any: a signal's number, then the job it is for. */
   boot(setup: Setup, model: MessagePort, frames: MessagePort, interrupt: Int32Array | null): Promise<void>;
   /** Gives the core's model the tokenizer and the model worker. */
-  attach(): void;
+  attach(): Promise<void>;
   perform(job: number, verb: Verb, request: string): Promise<void>;
   cancel(job: number): void;
   replaceFiles(files: Files): void;

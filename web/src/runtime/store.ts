@@ -1,7 +1,11 @@
 /** The site's own part of Cache Storage, which the main thread, the workers and the service worker share. */
 
 /** Made in the tab to speed up later starts, so they give way to any file that must be downloaded. */
-export const SNAPSHOT = { files: "python-files.zip", memory: "python-memory.bin" };
+export const SNAPSHOT = {
+  files: "python-files.zip",
+  memory: "python-memory.bin",
+  tokenizer: "tokenizer-tables.json",
+};
 
 export function storeName(root: string): string {
   return `tabcall ${root}`;

@@ -1,4 +1,4 @@
-/** What a first visit works out and later ones read: the core's files, and Python's memory with them loaded. */
+/** What a first visit works out and later ones read: the core's files, Python's memory, and token tables. */
 
 import { unzipSync, zipSync } from "fflate";
 import { type Bytes, read, write } from "../checked";
@@ -6,6 +6,7 @@ import type { BytesOf } from "../download";
 import type { Setup } from "../protocol";
 import { openStore, SNAPSHOT } from "../store";
 import type { Boot } from "./boot";
+import { prepareTokenizer } from "./tokenizer";
 
 const PREPARE = `
 import tabcall_worker.session
@@ -57,4 +58,13 @@ export function coreMemory(setup: Setup, bytesOf: BytesOf, boot: Boot): Promise<
     if (!setup.layout.python.wheels.length) pyodide.runPython("import tabcall.tools.validation");
     return pyodide.makeMemorySnapshot() as Bytes;
   });
+}
+
+/** What `loadTokenizer` takes. */
+export async function preparedTokenizer(setup: Setup, bytesOf: BytesOf): Promise<string> {
+  const prepared = await remembered(setup, SNAPSHOT.tokenizer, async () => {
+    const json = new TextDecoder().decode(bytesOf(setup.layout.bundle.tokenizer));
+    return new TextEncoder().encode(prepareTokenizer(json));
+  });
+  return new TextDecoder().decode(prepared);
 }

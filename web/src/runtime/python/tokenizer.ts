@@ -22,11 +22,38 @@ function splitAsRustDoes(splitter: Splitter | null): void {
   }
 }
 
-/** From the text of a bundle's `tokenizer.json`. */
-export function loadTokenizer(json: string): { encode(text: string): Int32Array } {
-  const tokenizer = new Tokenizer(JSON.parse(json), {});
+/** Of the library's BPE model. It takes three times as long to build them as we take to fill them from lists. */
+interface Tables {
+  tokens_to_ids: Map<string, number>;
+  bpe_ranks: Map<string, number>;
+  unk_token_id: number | undefined;
+}
+
+function listed(table: Map<string, number>): string[] {
+  const keys: string[] = [];
+  for (const [key, at] of table) keys[at] = key;
+  return keys;
+}
+
+function fill(table: Map<string, number>, keys: (string | null)[]): void {
+  for (const [at, key] of keys.entries()) if (key !== null) table.set(key, at);
+}
+
+/** From the text of a bundle's `tokenizer.json` to one for `loadTokenizer`. */
+export function prepareTokenizer(json: string): string {
+  const definition = JSON.parse(json);
+  const { tokens_to_ids, bpe_ranks } = new Tokenizer(definition, {}).model as unknown as Tables;
+  const emptied = { ...definition, model: { ...definition.model, vocab: {}, merges: [] } };
+  return JSON.stringify([emptied, listed(tokens_to_ids), listed(bpe_ranks)]);
+}
+
+export function loadTokenizer(prepared: string): { encode(text: string): Int32Array } {
+  const [definition, tokens, merges] = JSON.parse(prepared);
+  const tokenizer = new Tokenizer(definition, {});
+  const model = tokenizer.model as unknown as Tables;
+  fill(model.tokens_to_ids, tokens);
+  fill(model.bpe_ranks, merges);
+  model.unk_token_id = model.tokens_to_ids.get(definition.model.unk_token);
   splitAsRustDoes(tokenizer.pre_tokenizer as Splitter | null);
-  return {
-    encode: (text) => Int32Array.from(tokenizer.encode(text, { add_special_tokens: false }).ids),
-  };
+  return { encode: (text) => Int32Array.from(tokenizer.encode(text, { add_special_tokens: false }).ids) };
 }

@@ -11,6 +11,7 @@ import type { PythonSupervisor, PythonWorker, Setup, Stepper, Verb } from "../pr
 import { downloaderFor, showSignsOfLife } from "../supervised";
 import { startInterpreter } from "./interpreter";
 import { explainFailedFetches, send } from "./requests";
+import { preparedTokenizer } from "./snapshot";
 import { loadTokenizer } from "./tokenizer";
 
 /** `tabcall_worker.session.Session`. */
@@ -22,7 +23,7 @@ interface Session {
 }
 
 let session: Session;
-let attach: () => void;
+let attach: () => Promise<void>;
 
 /** `tabcall_worker.bridge.Page`. */
 function pageFor(interrupt: Int32Array | null) {
@@ -77,16 +78,15 @@ const verbs: PythonWorker = {
       const pageModel = pyodide.globals.get("model");
       session = pyodide.pyimport("tabcall_worker.session").Session.in_pyodide(pageFor(interrupt), pageModel);
       if (interrupt) pyodide.setInterruptBuffer(interrupt);
-      const tokenizer = new TextDecoder().decode(bytesOf(layout.bundle.tokenizer));
-      attach = () => pageModel.attach(engineFor(setup, tokenizer, model));
+      attach = async () => pageModel.attach(engineFor(setup, await preparedTokenizer(setup, bytesOf), model));
     } catch (error) {
       console.error(error);
       throw explain("LoadError", "starting Python", error);
     }
   },
-  attach() {
+  async attach() {
     try {
-      attach();
+      await attach();
     } catch (error) {
       console.error(error);
       throw explain("LoadError", "reading the model's tokenizer", error);
