@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
+from math import inf
 from typing import Any
 
 from tabcall.coaching import brief, coach
@@ -67,7 +68,11 @@ BRIEFED = Profile(
         listed=4,
         figure=2,
         forgotten=3,
-        odds=CallOdds(base=0.2, sure=1.3, name=2.2, near=-2.4, used=0, unsaid=-1.6, guessed=-2.4, asks=-1.8),
+        hinted=1.5,
+        crossed=inf,
+        odds=CallOdds(
+            base=0.1, sure=1.4, name=1.9, near=-1.4, used=0, unsaid=-1.8, guessed=-2, asks=-1.4, foreign=-1.3
+        ),
     ),
 )
 """For SmolLM2-1.7B. It was trained on tools, but only its name tells it from the smaller ones."""

@@ -28,9 +28,16 @@ class Ranker(ToyStepper):
         row = [0.0] * LOGITS
         for rank, reply in reversed(list(enumerate(self.replies))):
             if reply.startswith(written):
-                row[reply[len(written)] if reply != written else END] = self.lead - rank
+                row[self.first_token(reply[len(written) :]) if reply != written else END] = self.lead - rank
         return row
+
+    def first_token(self, text):
+        return text[0]
 
 
 def coached(stepper, **options):
     return LocalModel(PLAIN, ToyTokenizer(), stepper, **options)
+
+
+def briefed(stepper):
+    return LocalModel(replace(PLAIN, name="SmolLM2-1.7B-Instruct"), ToyTokenizer(), stepper)

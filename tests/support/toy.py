@@ -31,7 +31,7 @@ WORDS = [
     "arguments",
     "multiply",
 ]
-WORDS += ["mul", "the", " the", "size", "XL", "Red", "red", "_time", "_timer", '("', "é"]
+WORDS += ["mul", "the", " the", "size", "XL", "Red", "red", "_time", "_timer", '("', "é", '"],']
 PIECES = [bytes([byte]) for byte in range(256)] + [word.encode() for word in WORDS]
 IDS = {piece: token for token, piece in enumerate(PIECES)}
 MARKERS = ["<|im_start|>", "<|im_end|>", "<tool_call>", "</tool_call>", "<think>", "</think>"]

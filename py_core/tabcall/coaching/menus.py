@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any
 
+from tabcall.coaching.crossing import missing_pair
 from tabcall.coaching.evidence import NUMERIC, Evidence, types
 from tabcall.coaching.matching import stems
 from tabcall.coaching.mentions import find_numbers
@@ -46,6 +47,8 @@ class Menus:
         if not self._evidence.fresh:
             return Menu((b"]",), self._weights.more, "After a result, calls come one at a time.")
         odds = self._plan.odds_of_more(spot.calls) if len(spot.calls) < self._plan.most_calls else -inf
+        if odds <= 0 and self._weights.crossed and (due := missing_pair(self._evidence.question, spot.calls)):
+            return Menu((b", " + due.text,), self._weights.crossed, "The question asks for every pair.")
         if abs(odds) < self._weights.clear:
             return None
         if odds > 0:
@@ -92,6 +95,8 @@ class Menus:
         keys = {*self._open_keys(spot, struck)} - {spot.key}
         if given := self._forgotten(spot.after(b","), keys):
             return Menu((b",",), self._weights.forgotten, f"The question also gives {given[0]}.")
+        if hint := self.hint(spot, struck):
+            return hint
         if keys and (not any(struck) or keys & {*evidence.required(spot.tool)}):
             return None
         if keys and evidence.left([*spot.calls, spot.after(b",").call]).mentions:
@@ -99,6 +104,14 @@ class Menus:
         if re.search(rf"{re.escape(spot.text.decode(errors='replace'))},\d{{3}}", evidence.said):
             return None  # A brace would make 1,000 into 1.
         return self._keeping_to((b"}",), spot, struck)
+
+    def hint(self, spot: Spot, struck: Struck) -> Menu | None:
+        """Tries one more argument. That is cheap, since a value that nobody said is taken back."""
+        if struck or not self._weights.hinted:
+            return None
+        closed = spot.after(b",")
+        key = next(self._values.hinted(closed, self._open_keys(closed, struck)), None)
+        return Menu((b",",), self._weights.hinted, f"The question may also give {key}.") if key else None
 
     def _forgotten(self, spot: Spot, keys: Iterable[str]) -> list[str]:
         """Once the required arguments are in, those of `keys` that the question has a figure for."""

@@ -18,8 +18,8 @@ _CLAUSE = re.compile(
     r"[.?!;]\s|\b(?:then|also|finally|lastly)\b|,\s+(?=and\b|what\b|an? )|\band\s+(?=[a-z']+\s)",
     re.IGNORECASE,
 )
-_LISTED = r"""['"”’]?(?:,? (?:and|or|&) |, )(?:the |an? )?[$€£]?"""
-_LISTED_WORD = re.compile(rf"{_LISTED}(?:\d+ )?([a-z]+)(?=[.,?!]|$| (?:to|in|for|from|at|and)\b)")
+LISTED = r"""['"”’]?(?:,? (?:and|or|&) |, )(?:the |an? )?[$€£]?"""
+_LISTED_WORD = re.compile(rf"{LISTED}(?:\d+ )?([a-z]+)(?=[.,?!]|$| (?:to|in|for|from|at|and)\b)")
 
 
 class Successor(NamedTuple):
@@ -36,7 +36,7 @@ class Plan:
         question = evidence.question
         ends = [0, *(found.start() for found in _CLAUSE.finditer(question)), len(question)]
         self._clauses = list(pairwise(ends))
-        self.most_calls = len(evidence.mentions) + len(ends) + len(re.findall(_LISTED, question))
+        self.most_calls = len(evidence.mentions) + len(ends) + len(re.findall(LISTED, question))
         """More than the question has parts. The odds of more need not fall, as a word may stay unused."""
 
     def tools(self, calls: Sequence[Written]) -> Mapping[str, float]:
@@ -111,7 +111,7 @@ class Plan:
             named = filter(evidence.names, members(evidence.properties(last.tool).get(key)))
             words = {spelt(member): re.escape(member.replace("_", " ")) for member in named}
             had, others = words.get(value.encode()), "|".join(words[each] for each in words.keys() - taken)
-            listing = rf"\b{had}(?: [a-z]+)?{_LISTED}(?:[a-z]+ )?(?:{others})\b"
+            listing = rf"\b{had}(?: [a-z]+)?{LISTED}(?:[a-z]+ )?(?:{others})\b"
             if had and others and re.search(listing, question, re.IGNORECASE):
                 return True
         return False
@@ -144,9 +144,9 @@ class Plan:
         if (bool(one.readings), one.firm) != (bool(other.readings), other.firm):
             return 0
         between = question[one.end : other.start]
-        if between == ", " and not re.match(_LISTED, question[other.end :]):  # As in "Paris, France".
+        if between == ", " and not re.match(LISTED, question[other.end :]):  # As in "Paris, France".
             return 0
-        if re.fullmatch(rf"(?: [a-z]+)?{_LISTED}", between):
+        if re.fullmatch(rf"(?: [a-z]+)?{LISTED}", between):
             return 4
         before = [re.findall(r"\w+", question[max(m.start - 40, 0) : m.start].lower()) for m in (one, other)]
         after = [re.findall(r"[^\W\d]+", question[m.end : m.end + 20].lower()) for m in (one, other)]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from math import exp, log, prod
 
+from tabcall.coaching.crossing import missing_pair
 from tabcall.coaching.evidence import Evidence
 from tabcall.coaching.matching import stems
 from tabcall.coaching.mentions import UNSPACED
@@ -12,6 +13,15 @@ from tabcall.coaching.spot import Written, spelt
 from tabcall.coaching.weights import Weights
 
 _ASKS = re.compile(r"\W*(?:what|who|which|when|where|why|how)\b", re.IGNORECASE)
+_SOUGHT = re.compile(
+    r"\W*(?:(?:can|could|would) you |please )*"
+    r"(?:(?:what|who|which)(?:'s| is| are| was| were| will be| would be)|how (?:many|much)"
+    r"|\w+(?: me| out| up)?(?= (?:the|an?|some) ))\s(?:(?:the|an?|some) )?(.+?)"
+    r"(?= (?:of|in|for|to|with|from|on|at|that|if|an?|the|is|are|did|does|do|between|and|when|by|"
+    r"given|using)\b|[,.?]|$)",
+    re.IGNORECASE,
+)
+"""What a question opens by asking for: the "best tide" of "What is the best tide for crabs?"."""
 _PHRASE = re.compile(rf"\w \w+ \w|[{UNSPACED}]{{6}}")
 """Such as a query or a note, which has many right wordings and may well be a question."""
 
@@ -36,6 +46,8 @@ class Regrets:
         name, fit = stems(call.tool), self._weights.odds
         shared = name & evidence.words
         likelihood = prod(likelihoods.get(key, 1) for key in facts)
+        sought = _SOUGHT.match(evidence.question)
+        known = stems(" ".join(call.arguments.values())).union(*evidence.matcher.words.values())
         odds = (
             fit.base
             + fit.sure * log(sure / (1 - sure))
@@ -45,6 +57,7 @@ class Regrets:
             + fit.unsaid * unsaid / max(len(copied), 1)
             + fit.guessed * -log(max(likelihood, exp(-2)))
             + fit.asks * bool(facts and _ASKS.match(evidence.question))
+            + fit.foreign * bool(sought and stems(sought[1]) - known)
         )
         return f"It began a call to {call.tool}, which fits the question too little." if odds < 0 else None
 
@@ -65,6 +78,7 @@ class Regrets:
         news = [value for key, value in last.arguments.items() if (key, value) not in known]
         if last not in earlier and (
             len(after.mentions) < len(before.mentions)
+            or (self._weights.crossed and last == missing_pair(self._evidence.question, earlier))
             or before.tools.get(last.tool, 0) >= ABOUT
             or (known and news and all(map(self._evidence.supports, news)))
         ):

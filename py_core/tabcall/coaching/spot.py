@@ -24,6 +24,11 @@ class Written(NamedTuple):
     arguments: dict[str, str]
     """Each as JSON text."""
 
+    @property
+    def text(self) -> bytes:
+        arguments = b", ".join(spelt(key) + b": " + value.encode() for key, value in self.arguments.items())
+        return b'{"name": %s, "arguments": {%s}}' % (spelt(self.tool), arguments)
+
 
 @dataclass(slots=True)
 class Spot:

@@ -10,7 +10,7 @@ from math import inf
 from typing import Any
 
 from tabcall.coaching.evidence import Evidence
-from tabcall.coaching.menus import Menu, Menus
+from tabcall.coaching.menus import Menu, Menus, Struck
 from tabcall.coaching.regrets import Regrets
 from tabcall.coaching.spot import LONGEST, OPENING, Spot, Written
 from tabcall.coaching.weights import Weights
@@ -69,6 +69,13 @@ class Coach(Steering):
                 if menu.weight and rests and all(rest and rest[0] != byte for rest in rests):
                     return Doubt.unless(menu.weight, menu.reason, piece[:at], rests)
             spot.step(byte)
+        # A quote with no comma in its token has as good as closed the call.
+        if (
+            spot.at_end_of_argument
+            and piece.endswith(b'"')
+            and (hint := self._menus.hint(spot, self._struck_at(spot)))
+        ):
+            return Doubt.unless(hint.weight, hint.reason, piece, hint.options)
         return None
 
     def dictated(self) -> tuple[bytes, str] | None:
@@ -118,6 +125,9 @@ class Coach(Steering):
                 return self._settle(spot)
         return 0
 
+    def _struck_at(self, spot: Spot) -> Struck:
+        return self._struck.get(len(spot.calls), {})
+
     def _may_group(self, spot: Spot, byte: int, count: int) -> bool:
         """Whether `byte` may be the comma of 1,000, which a brace or a dropped argument would hide."""
         is_new = byte == ord(",") and spot.at_end_of_argument and count not in self._retried
@@ -125,7 +135,7 @@ class Coach(Steering):
 
     def _is_unwelcome(self, before: Spot, spot: Spot) -> bool:
         """Whether a comma is to be doubted, or the argument that it closes taken back."""
-        struck = self._struck.get(len(spot.calls), {})
+        struck = self._struck_at(spot)
         menu = self._menus.separator(before, struck)
         return bool((menu and b"," not in menu.options) or self._regret(spot))
 
@@ -147,13 +157,13 @@ class Coach(Steering):
         """Each with as much of an option as is written."""
         if (spot.text or byte != ord(" ")) and (menu := self._menu(spot)):
             yield menu, spot.text
-        struck = self._struck.get(len(spot.calls), {})
+        struck = self._struck_at(spot)
         ends = spot.at_end_of_argument and byte in b",}" and not self._may_group(spot, byte, self._count)
         if ends and (menu := self._menus.separator(spot, struck)):
             yield menu, b""
 
     def _menu(self, spot: Spot) -> Menu | None:
-        struck = self._struck.get(len(spot.calls), {})
+        struck = self._struck_at(spot)
         if spot.part == "between" and None in struck:
             return Menu((b"]",), inf, struck[None])
         if len(spot.text) >= LONGEST:
@@ -173,7 +183,7 @@ class Coach(Steering):
 
     def _mark(self, before: Spot, spot: Spot, mark: _Mark) -> None:
         """Note where a further call or an optional argument begins. Neither is taken back twice."""
-        struck = self._struck.get(len(spot.calls), {})
+        struck = self._struck_at(spot)
         if (before.part, spot.part) == ("between", "markup") and None not in struck and self._weights.more:
             self._call = mark
         elif before.part != "key" and spot.part == "key":

@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from tabcall.coaching.evidence import NUMERIC, Evidence, branches, members, types
@@ -84,11 +86,26 @@ class Values:
             for figure, label in self._labels.items()
             if label & own and (kinds == {"integer"} if figure.is_percentage else is_optional)
         ]
-        if not meant:
+        return self._at_hand(spot, meant)
+
+    def hinted(self, spot: Spot, keys: Iterable[str]) -> Iterator[str]:
+        """Each of `keys` whose name, enum's member or type of value the question has to spare."""
+        evidence = self._evidence
+        spare = self._at_hand(spot, evidence.mentions)
+        spare_types = {kind for each in spare for kind in (NUMERIC if each.readings else ("string", "array"))}
+        for key in keys:
+            at, is_said = replace(spot, key=key), set() < stems(key) <= evidence.words
+            if is_said or types(self._schema(spot, key)) & spare_types or self.named(at) or self.listed(at):
+                yield key
+
+    def _at_hand(self, spot: Spot, mentions: list[Mention]) -> list[Mention]:
+        """Those that no call has used, in the sentences that the open call has drawn on."""
+        if not mentions:
             return []
+        evidence = self._evidence
         given, unused = spot.call.arguments.values(), evidence.left([*spot.calls, spot.call]).mentions
         drawn = {self._sentence(each) for each in evidence.mentions if any(map(each.is_in, given))}
-        return [each for each in meant if each in unused and (not drawn or self._sentence(each) in drawn)]
+        return [each for each in mentions if each in unused and (not drawn or self._sentence(each) in drawn)]
 
     def _sentence(self, mention: Mention) -> int:
         return len(re.findall(r"[.?!]\s", self._evidence.question[: mention.start]))

@@ -23,6 +23,8 @@ class CallOdds:
     """For each of up to two nats by which the required values surprised the model."""
     asks: float = -1.25
     """If it is a question, which words may answer, and not an order, which needs a tool."""
+    foreign: float = 0.0
+    """If what it asks for has a word that neither a tool nor the call has."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +52,10 @@ class Weights:
     """For a figure that the question gives in the argument's unit."""
     forgotten: float = 6.0
     """For an optional argument that has such a figure, over closing the call without it."""
+    hinted: float = 0.0
+    """For going on, where the question hints at an optional argument, over closing the call."""
+    crossed: float = 0.0
+    """For the pairs that are left of two lists, over closing the calls."""
     key: float = 8.0
     """For an argument that the tool has and that is not yet given."""
     invented: float = 0.95

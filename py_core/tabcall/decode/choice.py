@@ -3,7 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from itertools import chain
-from math import exp
+from math import exp, inf
 from operator import itemgetter
 
 from tabcall.decode.cursor import Call, Cursor
@@ -49,11 +49,13 @@ class Chooser:
         """The rival that replaces a doubted token, and the place after it. None if the model is too sure."""
         lexicon, logits = self._guide.lexicon, dict(zip(scores.ids, scores.logits, strict=True))
         floor = scores.logits[-1]  # No token outside the best scores higher.
-        unranked = ((first, floor) for text in doubt.instead for first in lexicon.spell(text)[:1])
-        for rival, logit in chain(logits.items(), unranked):
-            if logit <= logits.get(token, floor) - doubt.weight:
-                break
-            if doubt.is_rival(lexicon.piece(rival)) and self.allows(cursor, rival):
+        least = logits.get(token, floor) - doubt.weight
+        ranked = (each for each, logit in logits.items() if logit > least)
+        firsts = [first for text in doubt.instead if floor > least for first in lexicon.spell(text)[:1]]
+        rivals = (each for each in chain(ranked, firsts) if doubt.is_rival(lexicon.piece(each)))
+        # What must not be is at least put off: with no token for `"]}`, `"]` replaces `"],`.
+        for rival in chain(rivals, firsts if doubt.weight == inf else ()):
+            if self.allows(cursor, rival):
                 after = self._guide.after(cursor, rival)
                 assert after is not None
                 return rival, after

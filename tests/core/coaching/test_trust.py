@@ -1,13 +1,11 @@
 """How sure the model was decides what becomes of its calls, where the question's words say little."""
 
-from dataclasses import replace
 from typing import Literal
 
 import pytest
 
-from support.coached import PLAIN, Ranker, coached
-from support.toy import IDS, ToyTokenizer, write
-from tabcall.decode.local import LocalModel
+from support.coached import Ranker, briefed, coached
+from support.toy import IDS, write
 
 
 def tide(harbour: str | list[str]):
@@ -33,10 +31,6 @@ class Waverer(Ranker):
         row = super().score(tokens)
         is_guess = self.guesses and IDS[b"C"] in tokens[-20:] and chr(row.index(max(row))).islower()
         return [logit * 0.3 for logit in row] if is_guess else row
-
-
-def briefed(stepper):
-    return LocalModel(replace(PLAIN, name="SmolLM2-1.7B-Instruct"), ToyTokenizer(), stepper)
 
 
 @pytest.mark.parametrize(
@@ -69,6 +63,13 @@ async def test_a_value_that_was_put_right_is_no_guess(model, wanted):
 async def test_part_of_a_tools_name_speaks_against_an_unsure_call(tool, stands):
     call = (tool.__name__, {"harbour": "Cork"})
     written = await write(briefed(Ranker([call], "Fish.")), "What lives in the tides at Cork?", [tool])
+    assert written.calls == [call] * stands
+
+
+@pytest.mark.parametrize(("sought", "stands"), [("harbour", True), ("ferry", False)])
+async def test_asking_for_what_no_tool_speaks_of_counts_against_an_unsure_call(sought, stands):
+    call = ("tide", {"harbour": "Cork"})
+    written = await write(briefed(Ranker([call], "No.")), f"What is the {sought} at Cork?", [tide])
     assert written.calls == [call] * stands
 
 
