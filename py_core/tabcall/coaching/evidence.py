@@ -60,7 +60,11 @@ class Evidence:
         self.matcher = Matcher(tools)
         self.scores = self.matcher.scores(self.words)
         self._messages = messages
+        self._purposes = {tool["function"]["name"]: tool["function"].get("description") for tool in tools}
         self._schemas = {tool["function"]["name"]: parameters_of(tool) for tool in tools}
+
+    def purpose(self, tool: str) -> str:
+        return self._purposes.get(tool) or ""
 
     def properties(self, tool: str) -> dict[str, Any]:
         return dict(self._schemas.get(tool, {}).get("properties", {}))

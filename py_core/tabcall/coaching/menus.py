@@ -47,7 +47,7 @@ class Menus:
         if not self._evidence.fresh:
             return Menu((b"]",), self._weights.more, "After a result, calls come one at a time.")
         odds = self._plan.odds_of_more(spot.calls) if len(spot.calls) < self._plan.most_calls else -inf
-        if odds <= 0 and self._weights.crossed and (due := missing_pair(self._evidence.question, spot.calls)):
+        if odds <= 0 and self._weights.crossed and (due := missing_pair(self._evidence, spot.calls)):
             return Menu((b", " + due.text,), self._weights.crossed, "The question asks for every pair.")
         if abs(odds) < self._weights.clear:
             return None
@@ -106,12 +106,19 @@ class Menus:
         return self._keeping_to((b"}",), spot, struck)
 
     def hint(self, spot: Spot, struck: Struck) -> Menu | None:
-        """Tries one more argument. That is cheap, since a value that nobody said is taken back."""
-        if struck or not self._weights.hinted:
-            return None
-        closed = spot.after(b",")
-        key = next(self._values.hinted(closed, self._open_keys(closed, struck)), None)
-        return Menu((b",",), self._weights.hinted, f"The question may also give {key}.") if key else None
+        """Tries one more argument, which is taken back unless the question bears it out."""
+        if keys := self.hinted(spot, struck):
+            return Menu((b",",), self._weights.hinted, f"The question may also give {keys[0]}.")
+        return None
+
+    def hinted(self, spot: Spot, struck: Struck) -> list[str]:
+        """At the end of an argument, the optional ones that the question may give as well."""
+        if struck or not self._weights.hinted or not self._evidence.fresh:
+            return []
+        spot, required = spot.after(b","), self._evidence.required(spot.tool)
+        later = {each.text for each in self._plan.successors([*spot.calls, spot.call], spot.call) if each}
+        keys = (key for key in self._open_keys(spot, struck) if key not in required)
+        return [*self._values.hinted(spot, keys, later)]
 
     def _forgotten(self, spot: Spot, keys: Iterable[str]) -> list[str]:
         """Once the required arguments are in, those of `keys` that the question has a figure for."""

@@ -46,7 +46,7 @@ class Plan:
             return self._by_types()
         left, called = evidence.left(calls), {call.tool for call in calls}
         scores: Mapping[str, float] = {calls[-1].tool: ABOUT} if calls else evidence.scores
-        following = {each.text for call in calls for each in self._successors(calls, call) if each}
+        following = {each.text for call in calls for each in self.successors(calls, call) if each}
         waiting = [each for each in left.mentions if calls and (each.is_figure or each.text in following)]
         used = [each for each in evidence.mentions if each not in left.mentions]
         stray: Mapping[str, float] = {}  # For a figure left over in an answered clause, which comes last.
@@ -96,7 +96,7 @@ class Plan:
             2.9 * (0 < in_last <= unused)
             + 0.2 * min(unused, 3)
             + 0.9 * min(max(left.tools.values()), 6)
-            + 3.9 * (any(self._successors(calls, calls[-1])) or self._has_next_member(calls))
+            + 3.9 * (any(self.successors(calls, calls[-1])) or self._has_next_member(calls))
             + 0.6 * bool(_REPEATS.search(evidence.question.lower()))
             + 2.7 * bool(_JOINED.search(evidence.question))
             - 5.3
@@ -116,7 +116,7 @@ class Plan:
                 return True
         return False
 
-    def _successors(self, calls: Sequence[Written], call: Written) -> Iterator[Successor | None]:
+    def successors(self, calls: Sequence[Written], call: Written) -> Iterator[Successor | None]:
         return (self.successor(calls, Written(call.tool, {}), key) for key in call.arguments)
 
     def _figure(self, one: Mention, other: Mention, value: str) -> Successor:

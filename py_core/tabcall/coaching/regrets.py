@@ -15,7 +15,7 @@ from tabcall.coaching.weights import Weights
 _ASKS = re.compile(r"\W*(?:what|who|which|when|where|why|how)\b", re.IGNORECASE)
 _SOUGHT = re.compile(
     r"\W*(?:(?:can|could|would) you |please )*"
-    r"(?:(?:what|who|which)(?:'s| is| are| was| were| will be| would be)|how (?:many|much)"
+    r"(?:(?:what|who|which)(?:['’]s| is| are| was| were| will be| would be)|how (?:many|much)"
     r"|\w+(?: me| out| up)?(?= (?:the|an?|some) ))\s(?:(?:the|an?|some) )?(.+?)"
     r"(?= (?:of|in|for|to|with|from|on|at|that|if|an?|the|is|are|did|does|do|between|and|when|by|"
     r"given|using)\b|[,.?]|$)",
@@ -78,7 +78,7 @@ class Regrets:
         news = [value for key, value in last.arguments.items() if (key, value) not in known]
         if last not in earlier and (
             len(after.mentions) < len(before.mentions)
-            or (self._weights.crossed and last == missing_pair(self._evidence.question, earlier))
+            or (self._weights.crossed and last == missing_pair(self._evidence, earlier))
             or before.tools.get(last.tool, 0) >= ABOUT
             or (known and news and all(map(self._evidence.supports, news)))
         ):

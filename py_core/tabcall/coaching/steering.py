@@ -1,7 +1,7 @@
 """Steering for a coached model: doubts where it leaves a menu, and second thoughts on what it made up."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import partial
@@ -31,6 +31,8 @@ class _Mark:
     spot: Spot
     count: int
     probability: float = 1.0
+    hinted: Sequence[str] = ()
+    """For an argument that the model did not mean to give, the keys that it was led on for."""
 
 
 class Coach(Steering):
@@ -112,12 +114,16 @@ class Coach(Steering):
                 continue
             if back := self._reconsider(before, spot):
                 return back
-            self._mark(before, spot, mark)
+            self._mark(before, spot, mark, is_own=probability == confidence)
         if self._argument and spot.part == "value":
             self._argument.probability *= probability
         if self._call and spot.part == "value":
             self._likelihoods[spot.key] = self._likelihoods.get(spot.key, 1) * confidence
         self._spot = spot
+        if (argument := self._argument) and argument.hinted and len(spot.text) > _SHORT:
+            return self._take_back(
+                argument, len(spot.calls), spot.key, f"It was led on to compose {spot.key}."
+            )
         is_prose = spot.part == "prose" and not OPENING.startswith(spot.text)
         if is_prose or len(spot.text) > _SHORT:
             self._argument = None
@@ -141,8 +147,10 @@ class Coach(Steering):
 
     def _regret(self, spot: Spot) -> str | None:
         """The reason to take back the argument that has just closed."""
-        mark = self._argument
-        return self._regrets.argument(spot.tool, *spot.arguments[-1], mark.probability) if mark else None
+        mark, (key, value) = self._argument, spot.arguments[-1]
+        if mark and mark.hinted and key not in mark.hinted:
+            return f"It was led on to give {key}, which the question does not hint at."
+        return self._regrets.argument(spot.tool, key, value, mark.probability) if mark else None
 
     def _first_doubt(self, piece: bytes) -> Doubt | None:
         if not OPENING.startswith(piece):
@@ -181,13 +189,14 @@ class Coach(Steering):
             return self._offered[place]
         return None
 
-    def _mark(self, before: Spot, spot: Spot, mark: _Mark) -> None:
+    def _mark(self, before: Spot, spot: Spot, mark: _Mark, *, is_own: bool) -> None:
         """Note where a further call or an optional argument begins. Neither is taken back twice."""
         struck = self._struck_at(spot)
         if (before.part, spot.part) == ("between", "markup") and None not in struck and self._weights.more:
             self._call = mark
         elif before.part != "key" and spot.part == "key":
-            self._argument = _Mark(mark.spot, mark.count)
+            hinted = self._menus.hinted(before, struck) if before.part == "value" and not is_own else ()
+            self._argument = _Mark(mark.spot, mark.count, 0 if hinted else 1, hinted)
         elif (before.part, spot.part) == ("key", "value") and (
             spot.key in struck or spot.key in self._evidence.required(spot.tool)
         ):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -88,13 +88,17 @@ class Values:
         ]
         return self._at_hand(spot, meant)
 
-    def hinted(self, spot: Spot, keys: Iterable[str]) -> Iterator[str]:
-        """Each of `keys` whose name, enum's member or type of value the question has to spare."""
+    def hinted(self, spot: Spot, keys: Iterable[str], later: Container[str]) -> Iterator[str]:
+        """Each of `keys` whose name, enum's member or type of value the question has to spare.
+
+        `later` holds what is meant for a further call.
+        """
         evidence = self._evidence
-        spare = self._at_hand(spot, evidence.mentions)
+        words = evidence.words - stems(" ".join(spot.call.arguments.values()))
+        spare = [each for each in self._at_hand(spot, evidence.mentions) if each.text not in later]
         spare_types = {kind for each in spare for kind in (NUMERIC if each.readings else ("string", "array"))}
         for key in keys:
-            at, is_said = replace(spot, key=key), set() < stems(key) <= evidence.words
+            at, is_said = replace(spot, key=key), set() < stems(key) <= words
             if is_said or types(self._schema(spot, key)) & spare_types or self.named(at) or self.listed(at):
                 yield key
 

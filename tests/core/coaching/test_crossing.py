@@ -7,7 +7,9 @@ import pytest
 
 from support.coached import Ranker, briefed, coached
 from support.toy import write
-from tabcall.coaching.crossing import missing_pair
+from tabcall import Tool
+from tabcall.coaching import crossing
+from tabcall.coaching.evidence import Evidence
 from tabcall.coaching.spot import Written, spelt
 
 QUESTION = "What are the tides at Cork and Brest on Monday and Friday?"
@@ -17,6 +19,11 @@ CROSSED = [*IN_STEP, ("Cork", "Friday"), ("Brest", "Monday")]
 
 def tide(harbour: str, day: str):
     """Look up the tides."""
+
+
+def missing_pair(question, made, purpose="Look up the tides."):
+    definition = {"function": Tool(tide).definition["function"] | {"description": purpose}}
+    return crossing.missing_pair(Evidence([{"role": "user", "content": question}], [definition]), made)
 
 
 def calls(pairs):
@@ -50,10 +57,9 @@ async def test_the_rule_is_off_for_a_coached_model():
         ("What are the tides at Cork on Monday and Brest on Friday?", IN_STEP),
         ("What are the tides at Cork or Brest on Monday or Friday?", IN_STEP),
         ("What are the tides at Cork, Brest and Vigo on Monday and Friday?", IN_STEP),
-        ("Book Cork and Brest on Monday and Friday.", IN_STEP),
-        ("Find and book Cork and Brest on Monday and Friday.", IN_STEP),
-        ("Tell Cork and Brest to open on Monday and Friday.", IN_STEP),
-        ("What a day! Book Cork and Brest on Monday and Friday.", IN_STEP),
+        ("What are the tides at Cork and Brest on Monday and Friday, in the same order?", IN_STEP),
+        (f"{QUESTION} Only Cork on Monday and Brest on Friday.", IN_STEP),
+        ("Find two tides, with harbours Cork and Brest and days Monday and Friday.", IN_STEP),
         ("How far is it between Cork and Brest, and back?", [("Cork", "Brest"), ("Brest", "Cork")]),
         (QUESTION, [("Cork", "Monday"), ("Brest", "Monday")]),
         (QUESTION, [("Cork", ""), ("Brest", "Friday")]),
@@ -61,6 +67,16 @@ async def test_the_rule_is_off_for_a_coached_model():
 )
 def test_no_pair_is_added_where_it_was_not_plainly_asked_for(question, pairs):
     assert missing_pair(question, written(pairs)) is None
+
+
+@pytest.mark.parametrize("purpose", ["Book a berth.", "Find and book a berth.", "Getaway booking.", None])
+def test_no_pair_is_added_for_a_tool_that_may_change_something(purpose):
+    assert missing_pair(QUESTION, written(IN_STEP), purpose) is None
+
+
+def test_a_value_too_long_to_have_been_kept_whole_is_not_repeated():
+    made = [Written(call.tool, call.arguments | {"note": '"' + "x" * 4095}) for call in written(IN_STEP)]
+    assert missing_pair(QUESTION, made) is None
 
 
 def test_no_pair_is_added_after_a_call_to_another_tool():

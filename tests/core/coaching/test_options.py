@@ -9,7 +9,13 @@ from support.toy import IDS, write
 
 
 class Merger(Ranker):
-    """Writes a comma in one token with the quote before it, as a real model does."""
+    """Writes a comma in one token with the quote before it and never apart, as a real model does."""
+
+    def score(self, tokens):
+        row = super().score(tokens)
+        if tokens[-1] == IDS[b'"'] and row[IDS[b"}"]] > row[IDS[b","]]:
+            row[IDS[b","]] = 0.0
+        return row
 
     def first_token(self, text):
         return next((IDS[piece] for piece in (b'"],', b'",') if text.startswith(piece)), text[0])
@@ -56,12 +62,49 @@ async def test_an_option_that_the_question_hints_at_is_tried(tool, words, option
     assert plain.calls == bare
 
 
-async def test_a_hint_that_leads_to_an_invented_value_is_dropped():
-    bare, *full = (
-        [("pilot", {"port": "Cork"} | more)] for more in ({}, {"vessel": "Ark"}, {"vessel": "Eve"})
-    )
-    written = await write(briefed(Merger(bare, *full)), "Book a pilot at Cork for Monday.", [pilot])
-    assert written.calls == bare
+def scrap(boat: str, force: bool = False, owner: str = ""):
+    """Scrap a boat."""
+
+
+@pytest.mark.parametrize("stepper", [Ranker, Merger])
+@pytest.mark.parametrize(
+    ("boat", "words", "option"),
+    [
+        ("Air Force", "", {"force": True}),
+        ("Air Force", " on Monday", {"force": True}),
+        ("Albatross", " on Monday", {"owner": "Ark"}),
+        ("Albatross", " on Monday", {"owner": "whoever it was that had the boat before us, by and large"}),
+    ],
+    ids=["a word that is used", "another key", "a value that nobody said", "a long value"],
+)
+async def test_a_hint_adds_nothing_that_the_question_does_not_bear_out(boat, words, option, stepper):
+    bare, full = ([("scrap", {"boat": boat} | more)] for more in ({}, option))
+    assert (await write(briefed(stepper(bare, full)), f"Scrap the {boat}{words}.", [scrap])).calls == bare
+
+
+CORK, BREST = (("pilot", {"port": port}) for port in ("Cork", "Brest"))
+BOTH = [("pilot", {"port": "Cork", "vessel": "Brest"})]
+
+
+async def test_a_hint_does_not_take_the_next_calls_value():
+    written = await write(briefed(Merger([CORK, BREST], BOTH)), "Book a pilot at Cork and Brest.", [pilot])
+    assert written.calls == [CORK, BREST]
+
+
+async def test_there_are_no_hints_after_a_result():
+    call = {"function": {"name": "pilot", "arguments": '{"port": "Brest"}'}}
+    messages = [
+        {"role": "user", "content": "Book a pilot at Brest and Cork."},
+        {"role": "assistant", "content": "", "tool_calls": [call]},
+        {"role": "tool", "content": "Booked."},
+    ]
+    assert (await write(briefed(Merger([CORK], BOTH)), messages, [pilot])).calls == [CORK]
+
+
+async def test_there_are_no_hints_for_a_coached_model():
+    assert (await write(coached(Merger([CORK], BOTH)), "Book a pilot at Cork for Brest.", [pilot])).calls == [
+        CORK
+    ]
 
 
 @pytest.mark.parametrize("model", [coached, briefed])
