@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from itertools import chain
+from itertools import chain, tee
 from math import exp, inf
 from operator import itemgetter
 
@@ -51,10 +51,12 @@ class Chooser:
         floor = scores.logits[-1]  # No token outside the best scores higher.
         least = logits.get(token, floor) - doubt.weight
         ranked = (each for each, logit in logits.items() if logit > least)
-        firsts = [first for text in doubt.instead if floor > least for first in lexicon.spell(text)[:1]]
-        rivals = (each for each in chain(ranked, firsts) if doubt.is_rival(lexicon.piece(each)))
+        unranked, starts = tee(
+            first for text in doubt.instead if floor > least for first in lexicon.spell(text)[:1]
+        )
+        rivals = (each for each in chain(ranked, unranked) if doubt.is_rival(lexicon.piece(each)))
         # What must not be is at least put off: with no token for `"]}`, `"]` replaces `"],`.
-        for rival in chain(rivals, firsts if doubt.weight == inf else ()):
+        for rival in chain(rivals, starts if doubt.weight == inf else ()):
             if self.allows(cursor, rival):
                 after = self._guide.after(cursor, rival)
                 assert after is not None
